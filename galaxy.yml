@@ -1,0 +1,29 @@
+---
+namespace: modelops
+name: vllm
+version: 0.1.0
+readme: README.md
+authors:
+  - modelops.vllm maintainers
+description: Move a fleet of GPU hosts from one vLLM model, layout or build to another, gated and with rollback.
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, linux, ai, vllm, llm, gpu]
+repository: https://git.example.com/modelops/vllm
+dependencies: {}
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - Makefile
+  - ansible.cfg
+  - benchmarks
+  - build
+  - extensions
+  - inventory/fleet
+  - inventory/lab
+  - lab
+  - playbooks/collections
+  - pyproject.toml
+  - requirements-*.txt
+  - scripts
+  - tests

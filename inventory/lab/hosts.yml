@@ -1,0 +1,5 @@
+---
+# The demo's host. `make demo` starts it.
+vllm:
+  hosts:
+    lab1:

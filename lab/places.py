@@ -1,0 +1,16 @@
+"""Where the lab keeps things. Root's files stay outside the checkout, where linters and builds would walk them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+SSH_KEY = CHECKOUT / ".lab" / "id_ed25519"
+
+STATE = Path(os.environ.get("LAB_DIR") or "/var/tmp/modelops-vllm-lab")  # noqa: S108
+HOSTS = STATE / "hosts"
+CACHE = STATE / "cache"
+IMAGE = CACHE / "image"
+WHEELS = CACHE / "wheels"
+UV_CACHE = CACHE / "uv"

@@ -1,0 +1,56 @@
+"""`vllm serve`, with the fault that STANDIN_FAULT names, or the file of that name in the service's home.
+
+Faults at the start: crash, hang, slow-start, sampler-oom. Faults in answers: nonsense, slow, dies-when-asked.
+The file can be written while it serves, and there `freeze` hangs every generation behind a green /health.
+"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+from .server import Server
+
+CLAIMS = Path("/dev/shm")  # noqa: S108
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--host", required=True)
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--served-model-name", nargs="+", required=True)
+    parser.add_argument("--max-num-seqs", type=int, default=1024)
+    options, _ = parser.parse_known_args()
+    names = options.served_model_name
+
+    def fault() -> str:
+        switch = Path.home() / f"fault-{names[0]}"
+        return switch.read_text().strip() if switch.exists() else os.environ.get("STANDIN_FAULT", "")
+
+    # The lab's nvidia-smi reports these as the GPUs' users.
+    (CLAIMS / f"gpu-claim-{os.getpid()}").write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
+    print(f"INFO non-default args: {json.dumps(sys.argv[1:])}", flush=True)
+    _start(fault(), options.max_num_seqs)
+    print(f"INFO Starting vLLM server on http://{options.host}:{options.port}", flush=True)
+    server = Server(names, fault, float(os.environ.get("STANDIN_TOKEN_SECONDS", "0.005")))
+    asyncio.run(server.serve(options.host, options.port))
+
+
+def _start(fault: str, max_num_seqs: int) -> None:
+    if fault == "crash":
+        print("ValueError: No available memory for the cache blocks.", flush=True)
+        sys.exit("RuntimeError: Engine core initialization failed. See root cause above.")
+    if fault == "sampler-oom" and max_num_seqs > 256:
+        sys.exit(f"RuntimeError: CUDA out of memory occurred when warming up sampler with {max_num_seqs} requests.")
+    if fault == "hang":
+        print("INFO vLLM is using nccl==2.28.9", flush=True)
+        time.sleep(86400)
+    shards = 20 if fault == "slow-start" else 1
+    for shard in range(shards):
+        print(f"Loading safetensors checkpoint shards: {shard}/{shards}", flush=True)
+        time.sleep(1)

@@ -1,0 +1,73 @@
+"""The stand-in's OpenAI-style routes, on bare asyncio so that its wheel needs no other package."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import os
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+PRIME = "```python\ndef is_prime(n):\n    return n > 1 and all(n % d for d in range(2, n))\n```"
+
+
+class Server:
+    def __init__(self, names: list[str], fault: Callable[[], str], token_seconds: float) -> None:
+        self.names = names
+        self.fault = fault
+        self.token_seconds = token_seconds
+        self.generated = 0
+
+    async def serve(self, host: str, port: int) -> None:
+        async with await asyncio.start_server(self._connection, host, port, backlog=2048) as server:
+            await server.serve_forever()
+
+    async def _connection(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.suppress(ConnectionError, asyncio.IncompleteReadError), contextlib.closing(writer):
+            first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+            headers = dict(line.lower().split(": ", 1) for line in lines)
+            body = await reader.readexactly(int(headers.get("content-length", 0)))
+            request = json.loads(body or "{}")
+            kind = "text/event-stream" if request.get("stream") else "application/json"
+            head = f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nTransfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
+            async for piece in self._answer(first.split()[1], request):
+                writer.write(f"{head}{len(piece.encode()):x}\r\n{piece}\r\n".encode())
+                head = ""
+                await writer.drain()
+            writer.write(b"0\r\n\r\n")
+            await writer.drain()
+
+    async def _answer(self, path: str, request: dict[str, Any]) -> AsyncIterator[str]:
+        if path == "/metrics":
+            yield f'vllm:generation_tokens_total{{pid="{os.getpid()}"}} {self.generated}\n'
+        elif not request:
+            yield json.dumps({"data": [{"id": name, "max_model_len": 8192} for name in self.names]})
+        else:
+            async for piece in self._generate(request):
+                yield piece
+
+    async def _generate(self, request: dict[str, Any]) -> AsyncIterator[str]:
+        fault = self.fault()
+        if fault == "dies-when-asked":
+            print("ERROR EngineCore encountered a fatal error.\nERROR KeyError: 'request-1'", flush=True)
+            os._exit(0)
+        if fault == "freeze":
+            await asyncio.sleep(86400)
+        # Tests tell from these who answered.
+        reply: dict[str, Any] = {"model": self.names[0], "system_fingerprint": str(os.getpid())}
+        tokens = 8 if "messages" in request else request.get("max_tokens", 16)
+        for _ in range(tokens):
+            await asyncio.sleep(0.2 if fault == "slow" else self.token_seconds)
+            self.generated += 1
+            if request.get("stream"):
+                yield f"data: {json.dumps({**reply, 'choices': [{'index': 0, 'text': ' word'}]})}\n\n"
+        reply["usage"] = {"prompt_tokens": 8, "completion_tokens": tokens, "total_tokens": 8 + tokens}
+        if request.get("stream"):
+            yield f"data: {json.dumps({**reply, 'choices': []})}\n\ndata: [DONE]\n\n"
+            return
+        text = PRIME if "prime" in json.dumps(request) else "The capital of France is Paris."
+        if fault == "nonsense":
+            text = "the of, and the"
+        choice = {"index": 0, "text": text, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        yield json.dumps({**reply, "choices": [choice]})

@@ -1,0 +1,16 @@
+---
+# The parsers and TP4 are those of vLLM's published recipe. This project has not served the model.
+description: MiniMax-M2.5 in FP8, a 230 GB download, on four cards.
+repo: MiniMaxAI/MiniMax-M2.5
+layout: tp4
+serve:
+  max-model-len: 131072
+  trust-remote-code: true
+  tool-call-parser: minimax_m2
+  reasoning-parser: minimax_m2
+  enable-auto-tool-choice: true
+hardware:
+  rtx-pro-6000:
+    layout: tp4
+    # With more sequences, sampler warm-up over the 200K vocabulary runs out of memory at this utilization.
+    serve: {gpu-memory-utilization: 0.95, max-num-seqs: 256}

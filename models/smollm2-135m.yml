@@ -1,0 +1,5 @@
+---
+description: A small real model for the lab and for trying a new host. Run on the CPU only.
+repo: HuggingFaceTB/SmolLM2-135M-Instruct
+serve:
+  max-model-len: 2048

@@ -1,0 +1,45 @@
+---
+# Moves the fleet to a model: ansible-playbook playbooks/pivot.yml -e model=minimax-m2.5
+- name: Stage the release while the old one serves
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Stage the release while the old one serves
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+
+- name: Switch a canary, then the rest
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  # Each host goes at its own pace, so a slow start elsewhere in the batch adds nothing to its outage.
+  strategy: ansible.builtin.host_pinned
+  serial: "{{ hostvars[groups[groups | modelops.vllm._fleet][0]].vllm_pivot_batches | default([1, 2, 4, 8]) }}"
+  tasks:
+    - name: Switch a canary, then the rest
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: switch
+
+- name: Take switched hosts back, if asked to
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  strategy: ansible.builtin.host_pinned
+  serial: "{{ hostvars[groups[groups | modelops.vllm._fleet][0]].vllm_pivot_batches | default([1, 2, 4, 8]) }}"
+  tasks:
+    - name: Take switched hosts back, if asked to
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: take_back
+
+- name: Report
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Report
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: report

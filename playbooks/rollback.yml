@@ -1,0 +1,34 @@
+---
+# Returns to the previous release, or to -e vllm_pivot_rollback_to=ID_OR_MODEL. It downloads nothing.
+- name: Stage an earlier release
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Stage an earlier release
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: prepare_rollback
+
+- name: Switch a canary, then the rest
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  # Each host goes at its own pace, so a slow start elsewhere in the batch adds nothing to its outage.
+  strategy: ansible.builtin.host_pinned
+  serial: "{{ hostvars[groups[groups | modelops.vllm._fleet][0]].vllm_pivot_batches | default([1, 2, 4, 8]) }}"
+  tasks:
+    - name: Switch a canary, then the rest
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: switch
+
+- name: Report
+  hosts: "{{ groups | modelops.vllm._fleet }}"
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Report
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: report

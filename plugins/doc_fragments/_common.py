@@ -1,0 +1,39 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Documentation that several modules share."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Can run in check mode, and then changes nothing.
+    support: full
+"""
+
+    ENDPOINT = r"""
+options:
+  url:
+    description: The server's address, with or without C(/v1).
+    type: str
+    required: true
+  model:
+    description: The name that the model is served under. Every release is also served as V(default).
+    type: str
+    default: default
+  api_key:
+    description: Sent as a bearer token.
+    type: str
+"""
+
+    HUB = r"""
+options:
+  token:
+    description: A Hugging Face token, for gated and private repositories. It is not stored.
+    type: str
+  endpoint:
+    description: A mirror of the Hub. The default is E(HF_ENDPOINT), or else huggingface.co.
+    type: str
+"""

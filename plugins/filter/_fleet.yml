@@ -1,0 +1,23 @@
+---
+DOCUMENTATION:
+  name: _fleet
+  short_description: Name the group that the playbooks work on
+  version_added: 0.1.0
+  description:
+    - Private to the collection's playbooks and roles.
+    - Fails on an empty inventory, for which Ansible would report success.
+  options:
+    _input:
+      description: Ansible's C(groups).
+      type: dict
+      required: true
+
+EXAMPLES: |
+  - name: Name the group
+    ansible.builtin.debug:
+      msg: "{{ groups | modelops.vllm._fleet }}"
+
+RETURN:
+  _value:
+    description: V(vllm) if there is such a group, or else V(all).
+    type: str

@@ -1,0 +1,43 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The collection's filters. Each is documented in the YAML file of its name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils._checks import Check, check
+from ..module_utils._diagnose.reader import diagnose
+from ..plugin_utils._rollout import rollback_targets, status_row, troubled
+
+
+def fleet(groups: Mapping[str, list[str]]) -> str:
+    if not groups["all"]:
+        raise AnsibleFilterError(
+            "The inventory has no hosts. Give one with -i, or copy inventory/example to inventory/fleet."
+        )
+    return "vllm" if "vllm" in groups else "all"
+
+
+def checks(result: Mapping[str, Any]) -> list[Check]:
+    if "results" in result:
+        return [each for item in result["results"] for each in checks(item)]
+    if result.get("checks"):
+        return list(result["checks"])
+    if result.get("failed") or result.get("unreachable"):
+        return [check("task", "fail", str(result.get("msg", "The task failed.")))]
+    return []
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {
+            "diagnose": diagnose,
+            "_checks": checks,
+            "_fleet": fleet,
+            "_rollback_targets": rollback_targets,
+            "_status_row": status_row,
+            "_troubled": troubled,
+        }

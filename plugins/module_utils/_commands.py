@@ -1,0 +1,49 @@
+"""Running other programs."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ._errors import Refusal
+
+
+def run(argv: Sequence[str | Path], *, remedy: str = "", timeout: float | None = None, **options: Any) -> str:
+    """The program's output, or a Refusal that holds the end of what it said."""
+    name = Path(argv[0]).name
+    try:
+        done = subprocess.run(
+            argv,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            check=False,
+            **options,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise Refusal(f"{name} did not finish in {timeout:g} s.", remedy) from error
+    except OSError as error:
+        raise Refusal(f"{argv[0]} could not be run: {error.strerror}.", remedy) from error
+    if done.returncode:
+        said = (done.stderr.strip() or done.stdout.strip())[-1500:]
+        raise Refusal(f"{name} exited with status {done.returncode}: {said}\n", remedy)
+    return done.stdout
+
+
+def as_user(name: str | None, workdir: str) -> dict[str, Any]:
+    """Options for `run` that drop from root to the named account, which is given `workdir`."""
+    if not name or os.geteuid() != 0:
+        return {"cwd": workdir}
+    try:
+        account = pwd.getpwnam(name)
+    except KeyError as error:
+        raise Refusal(f"There is no account '{name}'.", "Create it, or name another.") from error
+    os.chown(workdir, account.pw_uid, account.pw_gid)
+    groups = os.getgrouplist(name, account.pw_gid)
+    return {"cwd": workdir, "user": account.pw_uid, "group": account.pw_gid, "extra_groups": groups}

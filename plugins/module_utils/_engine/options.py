@@ -1,0 +1,94 @@
+"""`vllm serve` options: from a profile's mapping to the command line.
+
+They go on the command line and not into a --config file, whose reader drops false values, turns null into
+"None" and writes lists of mappings as Python.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from .._errors import Refusal
+
+Options = dict[str, Any]
+
+# How the engine's parser takes an option: present or absent, with a --no- twin, one value, several values
+# after one flag, or the flag repeated.
+Shape = Literal["switch", "toggle", "one", "many", "repeated"]
+
+WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def merge(*layers: Mapping[str, Any]) -> Options:
+    """Later layers win, and null unsets. A dotted name sets one key of a JSON option and keeps the others."""
+    merged: Options = {}
+    for layer in layers:
+        for written, value in sorted(layer.items(), key=lambda item: "." in str(item[0])):
+            name, *keys = str(written).lstrip("-").split(".")
+            name = name.replace("_", "-")
+            if keys:
+                merged[name] = _with_key(as_mapping(name, merged.get(name)), keys, value)
+                continue
+            merged.pop(name[3:] if name.startswith("no-") else f"no-{name}", None)
+            merged[name] = copy.deepcopy(value)
+    return {name: value for name, value in sorted(merged.items()) if value is not None}
+
+
+def as_mapping(name: str, value: Any) -> dict[str, Any]:
+    """A JSON option, whether it was written as a mapping or as text."""
+    try:
+        mapping = json.loads(value) if isinstance(value, str) else value or {}
+    except ValueError as error:
+        raise Refusal(f"The option {name} is not valid JSON: {error}.", "Write it as a YAML mapping.") from error
+    if not isinstance(mapping, Mapping):
+        raise Refusal(f"The option {name} is {value!r}, which has no keys.", "Write it as a YAML mapping.")
+    return dict(mapping)
+
+
+def is_on(value: Any) -> bool:
+    return WORDS.get(str(value).lower(), False)
+
+
+def to_argv(options: Mapping[str, Any], shapes: Mapping[str, Shape] | None = None) -> list[str]:
+    """Without the engine's `shapes`, each option's shape is inferred from its value."""
+    argv: list[str] = []
+    for name, value in options.items():
+        argv += _arguments(name, value, (shapes or {}).get(name) or _inferred(value))
+    return argv
+
+
+def _with_key(mapping: dict[str, Any], keys: list[str], value: Any) -> dict[str, Any]:
+    first, *rest = keys
+    return {**mapping, first: _with_key(as_mapping(first, mapping.get(first)), rest, value) if rest else value}
+
+
+def _inferred(value: Any) -> Shape:
+    if isinstance(value, bool) or value in ("true", "false"):
+        return "toggle"
+    return "many" if isinstance(value, list) else "one"
+
+
+def _arguments(name: str, value: Any, shape: Shape) -> list[str]:
+    if shape in ("switch", "toggle"):
+        if str(value).lower() not in WORDS:
+            raise Refusal(f"The option {name} is {value!r}.", "Write true or false.")
+        if is_on(value):
+            return [f"--{name}"]
+        opposite = name[3:] if name.startswith("no-") else f"no-{name}"
+        return [f"--{opposite}"] if shape == "toggle" else []
+    # The equals sign keeps a value that begins with a dash from being read as an option.
+    if shape == "one":
+        return [f"--{name}={_text(value)}"]
+    items = [_text(item) for item in (value if isinstance(value, list) else [value])]
+    if shape == "repeated" or len(items) == 1:
+        return [f"--{name}={item}" for item in items]
+    if dashed := [item for item in items if item.startswith("-") and not item[1:].isdigit()]:
+        raise Refusal(f"vLLM would read {dashed[0]!r}, in the list {name}, as an option.", "Drop the leading dash.")
+    return [f"--{name}", *items] if items else []
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

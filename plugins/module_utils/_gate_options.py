@@ -1,0 +1,32 @@
+"""The gates' settings, as argument specs. The modules and a profile's `smoke` and `bench` sections share them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ._errors import Refusal
+
+Spec = dict[str, dict[str, Any]]
+
+SMOKE: Spec = {
+    "checks": {"type": "list", "elements": "str"},
+    "timeout": {"type": "float", "default": 300},
+}
+BENCH: Spec = {
+    "concurrency": {"type": "list", "elements": "int", "default": [1, 8]},
+    "input_len": {"type": "int", "default": 256},
+    "output_len": {"type": "int", "default": 64},
+    "rounds": {"type": "int", "default": 2},
+    "timeout": {"type": "float", "default": 300},
+    "min_tok_s_user": {"type": "float"},
+    "min_tok_s_gpu": {"type": "float"},
+    "max_ttft_ms": {"type": "float"},
+}
+
+
+def require_positive(settings: Mapping[str, Any]) -> None:
+    for name, value in settings.items():
+        for number in value if isinstance(value, list) else [value]:
+            if type(number) in (int, float) and not number > 0:
+                raise Refusal(f"{name} is {value}.", "It must be above zero.")

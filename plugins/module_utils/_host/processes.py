@@ -1,0 +1,54 @@
+"""What /proc says about processes, memory and connections."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+PROC = Path("/proc")
+ESTABLISHED = "01"
+
+
+def _read(*parts: str | int) -> str:
+    """Empty when the process has just gone."""
+    with contextlib.suppress(OSError):
+        return PROC.joinpath(*map(str, parts)).read_text(errors="replace")
+    return ""
+
+
+def _field(text: str, name: str) -> int:
+    found = re.search(rf"^{name}:\s+(\d+)", text, re.MULTILINE)
+    return int(found[1]) if found else 0
+
+
+def name_of(pid: int) -> str:
+    return _read(pid, "comm").strip()
+
+
+def unit_of(pid: int) -> str:
+    lines = [line for line in _read(pid, "cgroup").splitlines() if line.startswith("0::") or ":name=systemd:" in line]
+    units = re.findall(r"/([^/\s]+\.(?:service|scope))(?=/|$)", "\n".join(lines), re.MULTILINE)
+    return units[-1] if units else ""
+
+
+def of_unit(unit: str) -> list[int]:
+    return sorted(pid for pid in (int(entry.name) for entry in PROC.glob("[0-9]*")) if unit_of(pid) == unit)
+
+
+def bytes_taken_in(pid: int) -> int:
+    """Resident memory plus all that was read from disk. It grows while weights load, even in silence."""
+    return _field(_read(pid, "status"), "VmRSS") * 1024 + _field(_read(pid, "io"), "read_bytes")
+
+
+def memory_bytes(name: str) -> int:
+    return _field(_read("meminfo"), name) * 1024
+
+
+def connections_to(ports: Collection[int], address: str) -> int:
+    """Open connections that a server on this IPv4 address has accepted on these ports."""
+    reversed_hex = "".join(f"{int(part):02X}" for part in reversed(address.split(".")))
+    ends = {f"{reversed_hex}:{port:04X}" for port in ports}
+    rows = (line.split() for line in _read("net", "tcp").splitlines()[1:])
+    return sum(row[1] in ends and row[3] == ESTABLISHED for row in rows)

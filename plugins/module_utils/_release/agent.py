@@ -1,0 +1,61 @@
+"""The program that systemd runs on a host, with no controller: `job`, `revert`, and `watchdog SECONDS`."""
+
+from __future__ import annotations
+
+import sys
+import time
+import traceback
+from typing import Any
+
+from .. import _files
+from .._checks import check
+from .._errors import Refusal
+from .._host import paths, systemd
+from . import jobs, watchdog
+from .readiness import StartFailed
+from .switch import Steps
+
+
+def main() -> None:
+    command, *arguments = sys.argv[1:]
+    if command == "job":
+        run_job()
+    elif command == "revert":
+        with _files.locked(paths.MUTEX):
+            if not jobs.revert_if_abandoned():
+                systemd.systemctl("stop", jobs.REVERT_TIMER)
+    else:
+        watchdog.patrol(float(arguments[0]))
+
+
+def run_job() -> None:
+    job = jobs.last()
+    if not job or job["result"]:
+        return
+    began = time.monotonic()
+
+    def say(text: str) -> None:
+        print(text, flush=True)
+        job["progress"].append(f"{time.monotonic() - began:4.0f} s  {text}")
+        _files.write_json(paths.JOB, job)
+
+    try:
+        result = getattr(Steps(job, say), job["name"])()
+    except Exception as error:
+        result = _failure(job, error)
+    # A start is followed by a commit or a restore, and a failed commit by a restore.
+    if job["name"] == "restore" or (job["name"] == "commit" and "checks" not in result):
+        paths.SWITCH.unlink(missing_ok=True)
+    _files.write_json(paths.JOB, {**job, "result": result})
+
+
+def _failure(job: jobs.Job, error: Exception) -> dict[str, Any]:
+    if isinstance(error, OSError):
+        error = Refusal.from_os_error(error)
+    if not isinstance(error, Refusal):
+        traceback.print_exc()
+        error = Refusal(f"{error!r}.", f"This is a fault of the collection. See `journalctl -u {jobs.UNIT}`.")
+    # systemd reads the number as the line's priority: critical, or error.
+    print(f"<2>ROLLBACK FAILED: {error}" if job["name"] == "restore" else f"<3>{error}", flush=True)
+    diagnosis = {"diagnosis": error.diagnosis} if isinstance(error, StartFailed) else {}
+    return {"checks": [check(job["name"], "fail", error.cause, error.remedy)], **diagnosis}

@@ -1,0 +1,76 @@
+"""Installs the agent and the units that run it."""
+
+from __future__ import annotations
+
+from .. import _files
+from .._host import paths, systemd
+from . import gateway, jobs, record
+
+WATCHDOG_TIMER = "vllm-watchdog.timer"
+TIMERS = (jobs.REVERT_TIMER, WATCHDOG_TIMER)
+NAMES = (*TIMERS, jobs.UNIT, "vllm-revert.service", "vllm-watchdog.service")
+
+SERVICE = """\
+# Managed by modelops.vllm.
+[Unit]
+Description={description}
+After=network-online.target vllm-gateway.service
+StartLimitIntervalSec=0
+
+[Service]
+Type={type}
+ExecStart={python} -I {agent} {command}
+SyslogIdentifier=modelops-vllm
+{extra}"""
+
+TIMER = """\
+# Managed by modelops.vllm.
+[Unit]
+Description={description}
+
+[Timer]
+OnActiveSec={seconds}
+OnUnitInactiveSec={seconds}
+AccuracySec=1
+
+[Install]
+WantedBy=timers.target
+"""
+
+
+def render(python: str, hang_timeout: int) -> dict[str, str]:
+    def service(description: str, command: str, kind: str = "oneshot") -> str:
+        # A timer's routine runs stay out of the journal.
+        extra = "LogLevelMax=notice\nSyslogLevel=warning\n" if kind == "oneshot" else ""
+        return SERVICE.format(
+            description=description, type=kind, python=python, agent=paths.AGENT, command=command, extra=extra
+        )
+
+    revert, watch = "Restore the last good vLLM release if a pivot was abandoned", "Restart a vLLM engine that hangs"
+    return {
+        jobs.UNIT: service("Switch between vLLM releases", "job", "exec"),
+        "vllm-revert.service": service(revert, "revert"),
+        jobs.REVERT_TIMER: TIMER.format(description=revert, seconds=5),
+        "vllm-watchdog.service": service(watch, f"watchdog {hang_timeout}"),
+        WATCHDOG_TIMER: TIMER.format(description=watch, seconds=min(30, max(1, hang_timeout // 4))),
+    }
+
+
+def ensure(program: bytes, python: str, hang_timeout: int, *, dry_run: bool) -> tuple[bool, list[dict[str, str]]]:
+    """Whether anything differs, and the diffs of the units that do."""
+    units = {paths.UNITS / name: text for name, text in render(python, hang_timeout).items()}
+    stale = {path: text for path, text in units.items() if _files.read_text(path) != text}
+    has_program = paths.AGENT.exists() and paths.AGENT.read_bytes() == program
+    is_enabled = all(systemd.boot_link(timer, "timers.target").is_symlink() for timer in TIMERS)
+    needs_systemd = bool(stale) or not is_enabled or not systemd.is_active(WATCHDOG_TIMER)
+    diffs = [_files.diff(path, text) for path, text in stale.items()]
+    if not dry_run:
+        _files.write(paths.AGENT, program)
+        if not paths.GATEWAY_SERVERS.exists():
+            gateway.persist(record.load()["current"])
+        for path, text in stale.items():
+            _files.write(path, text)
+        if needs_systemd:
+            systemd.systemctl("enable", *TIMERS)
+            systemd.systemctl("restart", WATCHDOG_TIMER)
+    return needs_systemd or not has_program, diffs

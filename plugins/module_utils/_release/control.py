@@ -1,0 +1,155 @@
+"""What a controller can ask of a host. Each request that changes a release first takes the host's lease."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import _files
+from .._checks import Check, failure_message
+from .._errors import Refusal
+from .._host import gpus, paths, systemd
+from . import agent_units, gateway, jobs, lease, placement, record, status, unit
+from .record import Release
+
+Result = dict[str, Any]
+
+REQUIRED_GATES = ("start", "smoke")
+# Compile caches and the record are written during the outage, which is the worst time to find the disk full.
+SPARE_BYTES = 256 << 20
+
+
+@dataclass(frozen=True)
+class Pivot:
+    token: str
+    owner: str = "a playbook"
+    revert_after: float = 120
+    policy: placement.Policy = field(default_factory=placement.Policy)
+    timeouts: jobs.Timeouts = field(default_factory=jobs.Timeouts)
+    dry_run: bool = False
+
+    def lock(self) -> Result:
+        if self.dry_run:
+            return {}
+        with _files.locked(paths.MUTEX):
+            lease.require_free(self.token)
+            is_busy = not self.is_switching() and (jobs.switch() or jobs.running("commit", "restore"))
+            if is_busy and jobs.revert_if_abandoned():
+                remedy = f"Run this again when it has finished: `journalctl -fu {jobs.UNIT}` shows it."
+                raise Refusal("The host is still finishing or undoing an earlier pivot.", remedy)
+            lease.take(self.token, self.owner, self.revert_after)
+        return {}
+
+    def is_switching(self) -> bool:
+        pending = jobs.switch()
+        return bool(pending and pending["token"] == self.token)
+
+    def unlock(self) -> Result:
+        if not self.dry_run and paths.LEASE.exists():
+            with _files.locked(paths.MUTEX):
+                lease.drop(self.token)
+        return {}
+
+    def stage(self, release: Release) -> Result:
+        """Writes the units, without enabling or starting them."""
+        self.lock()
+        known = record.load()
+        current = known["current"]
+        candidate, in_place = placement.plan(release, known, gpus.survey(), self.policy)
+        is_current = record.units(candidate) == record.units(current)
+        result = {
+            "id": candidate["id"],
+            "label": record.label(candidate),
+            "in_place": in_place,
+            "up_to_date": is_current and not status.drift(current),
+        }
+        if is_current:
+            return result
+        stale = [name for name in unit.installed() if name not in record.units(current) + record.units(candidate)]
+        diffs = [
+            _files.diff(paths.UNITS / each["unit"], each["text"])
+            for each in candidate["replicas"]
+            if not unit.is_intact(each)
+        ]
+        diffs += [_files.diff(paths.UNITS / name, "") for name in stale]
+        if not self.dry_run:
+            unit.remove(stale)
+            unit.write(candidate)
+        return {**result, "changed": bool(diffs), "diff": diffs}
+
+    def start(self, release: Release, replaces: str | None) -> Result:
+        """Arms the revert timer and launches the start. `replaces` is the release that the pivot was planned against."""
+        self.lock()
+        pending = jobs.switch()
+        if pending and pending["candidate"]["id"] == record.identify(release):
+            return {}  # a request sent again after a lost connection
+        known = record.load()
+        current = known["current"]
+        if pending or replaces not in (None, current["id"] if current else ""):
+            cause = f"The host changed while this pivot waited, and now serves {record.label(current)}."
+            raise Refusal(cause, "Run it again if you still want it.")
+        candidate, in_place = placement.plan(release, known, gpus.survey(), self.policy)
+        if absent := status.missing_files(candidate):
+            raise Refusal(f"{record.label(candidate)} cannot start: {'; '.join(absent)}.", "Pivot to it instead.")
+        _require_spare_disk(paths.STATE, Path(release["home"]).parent)
+        with _files.locked(paths.MUTEX):
+            systemd.systemctl("start", jobs.REVERT_TIMER)
+            _files.write_json(
+                paths.SWITCH, jobs.Switch(token=self.token, candidate=candidate, in_place=in_place, invocations=[])
+            )
+            jobs.launch("start", self.token, self.timeouts)
+        return {}
+
+    def commit(self, gates: dict[str, list[Check]], points: list[dict[str, Any]]) -> Result:
+        for name in REQUIRED_GATES:
+            if not any(each["status"] in ("pass", "warn") for each in gates.get(name, [])):
+                raise Refusal(f"The {name} gate has not passed, so the release cannot be committed.")
+        if message := failure_message(each for checks in gates.values() for each in checks):
+            raise Refusal(f"A gate failed, so the release cannot be committed. {message}")
+        with _files.locked(paths.MUTEX):
+            pending, job = jobs.switch(), jobs.last()
+            if job and (job["name"], job["token"]) == ("commit", self.token):
+                return {}  # a request sent again after a lost connection
+            if not (
+                pending and job and pending["invocations"] and (job["name"], job["token"]) == ("start", self.token)
+            ):
+                raise Refusal("The host no longer holds this pivot's candidate: it restarted, or reverted by itself.")
+            candidate = {**pending["candidate"], "gates": gates, "points": points}
+            _files.write_json(paths.SWITCH, {**pending, "candidate": candidate})
+            jobs.launch("commit", self.token, self.timeouts)
+        return {}
+
+    def restore(self, reason: str) -> Result:
+        with _files.locked(paths.MUTEX):
+            job = jobs.running("commit", "restore")
+            if job and (job["name"], job["token"]) == ("restore", self.token):
+                return {}  # the timer got there first
+            if job:
+                raise Refusal(f"The host is in the middle of a {job['name']}.", "Look at it with the status playbook.")
+            lease.take(self.token, self.owner, self.revert_after)
+            jobs.launch("restore", self.token, self.timeouts, reason)
+        return {}
+
+    def remove(self) -> Result:
+        """Removes every unit of the collection. The current release goes into the history, to roll back to."""
+        self.lock()
+        names = [
+            name for name in (*agent_units.NAMES, gateway.UNIT, *unit.installed()) if (paths.UNITS / name).exists()
+        ]
+        diffs = [_files.diff(paths.UNITS / name, "") for name in names]
+        if names and not self.dry_run:
+            systemd.systemctl("disable", *names)
+            unit.remove(names)
+            record.commit(None)
+            gateway.persist(None)
+        return {"changed": bool(names), "diff": diffs}
+
+
+def _require_spare_disk(*folders: Path) -> None:
+    for folder in folders:
+        if (free := shutil.disk_usage(folder).free) < SPARE_BYTES:
+            raise Refusal(
+                f"The disk of {folder} has only {free >> 20} MiB free.", "Free some space and run this again."
+            )

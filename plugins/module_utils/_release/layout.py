@@ -1,0 +1,52 @@
+"""How a release uses GPUs: tp4, tp8-ep, dp8-ep, 2xtp4, tp8-pp2."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._engine.options import is_on
+from .._errors import Refusal
+
+MAX_REPLICAS = 8
+SIZES = {"tp": "tensor-parallel-size", "dp": "data-parallel-size", "pp": "pipeline-parallel-size"}
+EXPERT_PARALLEL = "enable-expert-parallel"
+
+
+@dataclass(frozen=True)
+class Layout:
+    replicas: int = 1
+    tp: int = 1
+    dp: int = 1
+    pp: int = 1
+    ep: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> Layout:
+        found = re.fullmatch(r"(?:([1-9]\d*)x)?((?:[tdp]p[1-9]\d*-?)+)(ep)?(?<!-)", text.strip().lower())
+        sizes = re.findall(r"([tdp]p)(\d+)", found[2]) if found else []
+        if not found or len(dict(sizes)) < len(sizes):
+            raise Refusal(f"'{text}' is not a layout.", "Write it like tp4, tp8-ep, dp8-ep, 2xtp4 or tp4-pp2.")
+        if int(found[1] or 1) > MAX_REPLICAS:
+            raise Refusal(f"{text} has too many replicas.", f"A host takes at most {MAX_REPLICAS}.")
+        return cls(replicas=int(found[1] or 1), ep=bool(found[3]), **{name: int(size) for name, size in sizes})
+
+    @classmethod
+    def from_options(cls, serve: Mapping[str, Any]) -> Layout:
+        sizes = "-".join(f"{name}{serve.get(option, 1)}" for name, option in SIZES.items())
+        return cls.parse(sizes + ("-ep" if is_on(serve.get(EXPERT_PARALLEL)) else ""))
+
+    @property
+    def gpus_per_replica(self) -> int:
+        return self.tp * self.dp * self.pp
+
+    @property
+    def options(self) -> dict[str, Any]:
+        sizes = {option: getattr(self, name) for name, option in SIZES.items() if getattr(self, name) > 1}
+        return {**sizes, **({EXPERT_PARALLEL: True} if self.ep else {})}
+
+    def __str__(self) -> str:
+        parts = [f"{name}{getattr(self, name)}" for name in SIZES if getattr(self, name) > 1] or ["tp1"]
+        return (f"{self.replicas}x" if self.replicas > 1 else "") + "-".join(parts + ["ep"] * self.ep)

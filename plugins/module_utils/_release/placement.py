@@ -1,0 +1,113 @@
+"""Chooses a release's GPUs and ports, and whether it can start beside the one that serves."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from .._errors import Refusal
+from .._host.gpus import Gpu
+from . import record, unit
+from .layout import Layout
+from .record import Deployment, Record, Release
+
+# An idle card shows a few hundred MiB in use. More than this, with no process listed, is another container's.
+IDLE_MIB = 2048
+
+
+@dataclass(frozen=True)
+class Policy:
+    first_port: int = 18100
+    allowed_gpus: Sequence[int] = ()
+    side_by_side: bool = True
+
+
+def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tuple[Deployment, bool]:
+    """The deployment, and whether the current one has to stop first."""
+    release_id, current = record.identify(release), known["current"]
+    if current and current["id"] == release_id:
+        return {**current, "release": release}, True
+    layout = Layout.parse(release["layout"])
+    groups, in_place = choose_gpus(layout, gpus, current, policy)
+    taken = [replica["port"] for replica in current["replicas"]] if current else []
+    ports = _free_ports(release["address"], policy.first_port, layout.replicas, taken)
+    cures = next((earlier["cures"] for earlier in known["history"] if earlier["id"] == release_id), {})
+    deployment = Deployment(
+        id=release_id,
+        release=release,
+        replicas=[unit.render(release, release_id, n, ports[n], groups[n], cures) for n in range(layout.replicas)],
+        cures=cures,
+        cards=sorted({gpu["name"] for gpu in gpus}),
+        gates={},
+        points=[],
+        start_seconds=None,
+        since=None,
+    )
+    return deployment, in_place
+
+
+def choose_gpus(
+    layout: Layout, gpus: list[Gpu], current: Deployment | None, policy: Policy
+) -> tuple[list[list[int]], bool]:
+    if not gpus:
+        return [[] for _ in range(layout.replicas)], True
+    allowed = [gpu for gpu in gpus if not policy.allowed_gpus or gpu["index"] in policy.allowed_gpus]
+    needed = layout.replicas * layout.gpus_per_replica
+    if needed > len(allowed):
+        raise Refusal(
+            f"The layout {layout} needs {needed} GPUs and this host offers {len(allowed)}.", "Choose a smaller one."
+        )
+    ours = {index for replica in current["replicas"] for index in replica["gpus"]} if current else set()
+    strangers = {gpu["index"]: occupants(gpu, record.units(current)) for gpu in allowed}
+    usable = [index for index, others in strangers.items() if not others]
+    free = [index for index in usable if index not in ours]
+    if policy.side_by_side and len(free) >= needed:
+        return _groups(free, layout), False
+    if len(usable) >= needed:
+        return _groups(usable, layout), True
+    held = "; ".join(other for others in strangers.values() for other in others)
+    raise Refusal(
+        f"The layout {layout} needs {needed} GPUs, and {held}.", "Stop that yourself, or choose a smaller layout."
+    )
+
+
+def occupants(gpu: Gpu, our_units: Collection[str] = ()) -> list[str]:
+    """A sentence for each user of the card other than these units."""
+    if not gpu["holders"] and (gpu["memory_used_mib"] or 0) > IDLE_MIB:
+        return [f"GPU {gpu['index']} has {gpu['memory_used_mib']} MiB in use by a process that this host cannot see"]
+    return [
+        f"GPU {gpu['index']} is held by {holder['name']} (pid {holder['pid']}, {holder['unit'] or 'no unit'})"
+        for holder in gpu["holders"]
+        if holder["unit"] not in our_units
+    ]
+
+
+def _groups(indexes: list[int], layout: Layout) -> list[list[int]]:
+    """Aligned runs such as 0-3 and 4-7 come first, because boards wire neighbours to one switch or NUMA node."""
+    size = layout.gpus_per_replica
+    aligned = [list(range(first, first + size)) for first in indexes if first % size == 0]
+    groups = [group for group in aligned if set(group) <= set(indexes)]
+    rest = [index for index in indexes if not any(index in group for group in groups)]
+    groups += [rest[at : at + size] for at in range(0, len(rest), size)]
+    return groups[: layout.replicas]
+
+
+def _free_ports(address: str, first: int, count: int, taken: Collection[int]) -> list[int]:
+    ports: list[int] = []
+    problem = ""
+    for port in range(first, min(first + 100, 65536)):
+        with socket.socket() as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                probe.bind((address, port))
+            except OSError as error:
+                problem = error.strerror or ""
+                continue
+        ports += [] if port in taken else [port]
+        if len(ports) == count:
+            return ports
+    raise Refusal(
+        f"No port from {first} on is free on {address}: {problem}.",
+        "Check vllm_service_address and vllm_service_first_port.",
+    )

@@ -1,0 +1,199 @@
+"""The three jobs of a switch: start a candidate behind a closed gateway, commit it, or restore what the record names."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .. import _files
+from .._checks import Check, check, failure_message
+from .._diagnose.reader import cure_for
+from .._endpoint import Endpoint
+from .._errors import Refusal
+from .._host import gpus, paths, processes, systemd
+from .._smoke import suite
+from . import gateway, jobs, placement, readiness, record, unit
+from .page_cache import warm_page_cache
+from .record import Deployment
+
+Result = dict[str, Any]
+
+
+class Steps:
+    def __init__(self, job: jobs.Job, say: Callable[[str], None]) -> None:
+        self.job = job
+        self.timeouts = jobs.Timeouts(**job["timeouts"])
+        self.say = say
+        self.current = record.load()["current"]
+
+    def start(self) -> Result:
+        pending = _pending()
+        candidate = pending["candidate"]
+        if not (record.units(candidate) == record.units(self.current) and _is_up(candidate)):
+            warm_page_cache(candidate, self.say)
+            unit.write(candidate)
+            if pending["in_place"]:
+                self._take_out_of_service()
+            else:
+                self.say(f"{record.label(self.current)} keeps serving: other GPUs are free")
+            self._wait_for_gpus(candidate)
+        began = time.monotonic()
+        try:
+            self._bring_up(candidate)
+        except readiness.StartFailed as failure:
+            candidate = self._cured(candidate, failure)
+            self._bring_up(candidate)
+        candidate["start_seconds"] = round(time.monotonic() - began, 1)
+        _files.write_json(paths.SWITCH, {**pending, "candidate": candidate, "invocations": _invocations(candidate)})
+        return {"checks": [_start_check(candidate)], "urls": record.urls(candidate)}
+
+    def commit(self) -> Result:
+        pending = _pending()
+        candidate = pending["candidate"]
+        if not _is_up(candidate) or _invocations(candidate) != pending["invocations"]:
+            raise Refusal("The candidate died or restarted during its gates.", "See its journal.")
+        candidate["since"] = record.now()
+        record.commit(candidate)
+        self._put_in_service(candidate)
+        return {"id": candidate["id"], "serving": record.label(candidate)}
+
+    def restore(self) -> Result:
+        pending = jobs.switch()
+        note = {"candidate": record.label(pending["candidate"]) if pending else None, "reason": self.job["reason"]}
+        self.say(f"restoring {record.label(self.current)}")
+        try:
+            checks = self._restore()
+        except Refusal as refusal:
+            note["failure"] = str(refusal)
+            raise
+        finally:
+            with contextlib.suppress(OSError):  # a full disk may be the reason for all this
+                record.note_rollback(note)
+        return {"serving": record.label(self.current), "checks": checks}
+
+    def _restore(self) -> list[Check]:
+        current = self.current
+        was_serving = gateway.routes_to(current)
+        if not was_serving:
+            with contextlib.suppress(Refusal):
+                gateway.route_to(None)
+        systemd.stop(_others(current))
+        if not current:
+            unit.remove(_others(current))
+            return []
+        try:
+            if not _is_up(current):
+                systemd.stop(record.units(current))
+                with contextlib.suppress(Refusal):  # there is nothing to lose by trying anyway
+                    self._wait_for_gpus(current)
+            self._bring_up(current)
+            checks = self._smoke(current)
+        except Refusal:
+            if not was_serving:
+                systemd.stop(record.units(current))
+            raise
+        self._put_in_service(current)
+        return checks
+
+    def _smoke(self, deployment: Deployment) -> list[Check]:
+        self.say("smoke-testing it")
+        settings = deployment["release"]["smoke"]
+        names, timeout = settings["checks"], settings["timeout"]
+        checks = [each for url in record.urls(deployment) for each in suite.run(Endpoint(url), names, timeout)]
+        if message := failure_message(checks):
+            raise Refusal(f"{record.label(deployment)} fails its smoke test. {message}")
+        return checks
+
+    def _bring_up(self, deployment: Deployment) -> None:
+        self.say(f"starting {record.label(deployment)}")
+        unit.write(deployment)
+        systemd.systemctl("start", *record.units(deployment))
+        readiness.wait(deployment, self.say, timeout=self.timeouts.start, stall_timeout=self.timeouts.stall)
+
+    def _cured(self, candidate: Deployment, failure: readiness.StartFailed) -> Deployment:
+        """The candidate with a safe remedy applied. Raises the failure if there is none to apply."""
+        release, cure = candidate["release"], cure_for(failure.diagnosis["kind"])
+        if not cure or any(option in release["serve"] or option in candidate["cures"] for option in cure):
+            raise failure
+        self.say(f"{failure.diagnosis['kind']}: trying once more with {_spelled(cure)}")
+        systemd.stop(record.units(candidate))
+        self._wait_for_gpus(candidate)
+        cures = {**candidate["cures"], **cure}
+        replicas = [
+            unit.render(release, candidate["id"], number, replica["port"], replica["gpus"], cures)
+            for number, replica in enumerate(candidate["replicas"])
+        ]
+        return {**candidate, "cures": cures, "replicas": replicas}
+
+    def _take_out_of_service(self) -> None:
+        gateway.route_to(None)
+        if self.current:
+            self._drain(self.current)
+            self.say(f"stopping {record.label(self.current)}")
+            systemd.stop(record.units(self.current))
+
+    def _put_in_service(self, deployment: Deployment) -> None:
+        gateway.route_to(deployment)
+        unit.start_at_boot(record.units(deployment))
+        gateway.persist(deployment)  # last, since a boot takes it as the sign that a commit was completed
+        self.say(f"{record.label(deployment)} is serving")
+        if self.current and record.units(self.current) != record.units(deployment):
+            self._drain(self.current)
+        unit.remove(_others(deployment))
+
+    def _drain(self, deployment: Deployment) -> None:
+        """The gateway opens one connection a request, so connections are requests in flight."""
+        ports = [replica["port"] for replica in deployment["replicas"]]
+        deadline = time.monotonic() + self.timeouts.drain
+        if count := processes.connections_to(ports, deployment["release"]["address"]):
+            self.say(f"letting {count} requests finish, for up to {self.timeouts.drain:g} s")
+        while count := processes.connections_to(ports, deployment["release"]["address"]):
+            if time.monotonic() > deadline:
+                self.say(f"cutting off {count} requests")
+                return
+            time.sleep(0.05)
+
+    def _wait_for_gpus(self, deployment: Deployment) -> None:
+        """The driver takes a while to free a dead process's memory."""
+        needed = {index for replica in deployment["replicas"] for index in replica["gpus"]}
+        deadline = time.monotonic() + self.timeouts.gpu_release
+        while needed and (
+            held := [who for gpu in gpus.survey() if gpu["index"] in needed for who in placement.occupants(gpu)]
+        ):
+            if time.monotonic() > deadline:
+                raise Refusal(f"After {self.timeouts.gpu_release:g} s, {'; '.join(held)}.", "Stop that yourself.")
+            time.sleep(0.25)
+
+
+def _pending() -> jobs.Switch:
+    pending = jobs.switch()
+    if not pending:
+        raise Refusal("No switch is under way on this host.")
+    return pending
+
+
+def _others(deployment: Deployment | None) -> list[str]:
+    return [name for name in unit.installed() if name not in record.units(deployment)]
+
+
+def _is_up(deployment: Deployment) -> bool:
+    return all(unit.is_intact(replica) and systemd.is_active(replica["unit"]) for replica in deployment["replicas"])
+
+
+def _invocations(deployment: Deployment) -> list[str]:
+    return [systemd.invocation(name) for name in record.units(deployment)]
+
+
+def _spelled(options: dict[str, Any]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in options.items())
+
+
+def _start_check(candidate: Deployment) -> Check:
+    detail = f"Generated a token after {candidate['start_seconds']} s"
+    if candidate["cures"]:
+        return check(
+            "ready", "warn", f"{detail}, but only with {_spelled(candidate['cures'])}.", "Put that in the profile."
+        )
+    return check("ready", "pass", f"{detail}.")

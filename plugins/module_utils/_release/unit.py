@@ -1,0 +1,165 @@
+"""The systemd unit of one replica."""
+
+from __future__ import annotations
+
+import pwd
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _files
+from .._commands import run
+from .._engine.options import to_argv
+from .._host import paths, processes, systemd
+from .record import Deployment, Release, Replica
+
+MARK = "# A release of modelops.vllm. Change its profile and pivot: an edit here counts as drift."
+
+# Left out because CUDA needs what they take: PrivateDevices, ProtectClock (it closes /dev too),
+# MemoryDenyWriteExecute (run-time kernels), ProcSubset (/proc/driver/nvidia) and PrivateUsers.
+TEMPLATE = """\
+{mark}
+[Unit]
+Description=vLLM {title}
+Wants=network-online.target
+After=network-online.target nvidia-persistenced.service nvidia-fabricmanager.service
+RequiresMountsFor={mounts}
+# Long enough to hold several starts of a large model.
+StartLimitIntervalSec=2h
+StartLimitBurst=5
+
+[Service]
+Type=exec
+User={user}
+WorkingDirectory={home}
+{environment}
+{before}ExecStart={command}
+SyslogIdentifier=vllm
+# vLLM exits with status 0 when its engine dies.
+Restart=always
+RestartSec=5
+KillMode=mixed
+TimeoutStopSec=60
+LimitNOFILE=1048576
+LimitMEMLOCK=infinity
+TasksMax=infinity
+
+NoNewPrivileges=yes
+CapabilityBoundingSet=
+ProtectSystem=strict
+ReadWritePaths={home}
+ProtectHome=read-only
+PrivateTmp=yes
+ProtectControlGroups=yes
+ProtectHostname=yes
+ProtectKernelLogs=yes
+ProtectKernelModules=yes
+ProtectKernelTunables=yes
+LockPersonality=yes
+RestrictNamespaces=yes
+RestrictRealtime=yes
+RestrictSUIDSGID=yes
+RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK AF_IB
+SystemCallArchitectures=native
+UMask=0027
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+# Under NoNewPrivileges, CUDA cannot run this setuid helper itself to create /dev/nvidia-uvm after a boot.
+CREATE_DEVICES = "ExecStartPre=-+/usr/bin/nvidia-modprobe -u -c 0\n"
+BYTES_PER_COMPILER = 8 << 30
+
+
+def render(
+    release: Release, release_id: str, number: int, port: int, gpus: list[int], cures: Mapping[str, Any]
+) -> Replica:
+    name = re.sub(r"[^a-z0-9.]+", "-", release["name"].lower()).strip("-")[:120]
+    engine, model = release["engine"]["path"], release["snapshots"][0]["path"]
+    arguments = [model, f"--host={release['address']}", f"--port={port}", *release["argv"], *to_argv(cures)]
+    folders = dict.fromkeys([engine, release["home"], *(snapshot["path"] for snapshot in release["snapshots"])])
+    text = TEMPLATE.format(
+        mark=MARK,
+        title=f"{name}, layout {release['layout']}, replica {number}",
+        mounts=" ".join(folders),
+        user=release["user"],
+        home=release["home"],
+        environment=environment_lines(_environment(release, gpus)),
+        before=CREATE_DEVICES if gpus else "",
+        command=f"{engine}/bin/vllm serve{argument_lines(arguments)}",
+    )
+    return Replica(
+        unit=f"vllm-{name}-{release['layout']}-r{number}-{release_id}.service", port=port, gpus=gpus, text=text
+    )
+
+
+def argument_lines(arguments: Iterable[str]) -> str:
+    return "".join(f" \\\n    {systemd.quote_argument(argument)}" for argument in arguments)
+
+
+def environment_lines(variables: Mapping[str, str]) -> str:
+    return "\n".join(f"Environment={systemd.quote(f'{name}={value}')}" for name, value in variables.items())
+
+
+def _environment(release: Release, gpus: list[int]) -> dict[str, str]:
+    system_path = "/usr/local/cuda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+    variables = {
+        "HOME": release["home"],
+        "HF_HUB_OFFLINE": "1",
+        "VLLM_NO_USAGE_STATS": "1",
+        "DO_NOT_TRACK": "1",
+        "PYTHONUNBUFFERED": "1",
+        "VLLM_ENGINE_READY_TIMEOUT_S": "3600",
+        # ninja's default of one compiler a core runs a host out of RAM.
+        "MAX_JOBS": str(max(1, processes.memory_bytes("MemTotal") // BYTES_PER_COMPILER // 2)),
+        **release["env"],
+        "PATH": f"{release['engine']['path']}/bin:{release['env'].get('PATH', system_path)}",
+    }
+    if gpus:
+        variables.update(CUDA_DEVICE_ORDER="PCI_BUS_ID", CUDA_VISIBLE_DEVICES=",".join(map(str, gpus)))
+    return variables
+
+
+def installed() -> list[str]:
+    """The release units on disk. Anyone else's vllm-*.service is not among them."""
+    return sorted(path.name for path in paths.UNITS.glob("vllm-*.service") if _files.read_text(path).startswith(MARK))
+
+
+def is_intact(replica: Replica) -> bool:
+    return _files.read_text(paths.UNITS / replica["unit"]) == replica["text"]
+
+
+def write(deployment: Deployment) -> None:
+    _make_home(Path(deployment["release"]["home"]), deployment["release"]["user"])
+    # A list, so that every file is written before any() decides.
+    written = [_files.write(paths.UNITS / replica["unit"], replica["text"]) for replica in deployment["replicas"]]
+    if any(written):
+        systemd.systemctl("daemon-reload")
+
+
+def _make_home(home: Path, user: str) -> None:
+    """Only the last folder is the account's, so it cannot redirect root with a link on the way there."""
+    home.parent.mkdir(parents=True, exist_ok=True)
+    home.mkdir(mode=0o750, exist_ok=True)
+    account = pwd.getpwnam(user)
+    if home.stat().st_uid != account.pw_uid:
+        run(["chown", "--recursive", f"{account.pw_uid}:{account.pw_gid}", home])
+
+
+def start_at_boot(only: list[str]) -> None:
+    others = [unit for unit in installed() if unit not in only and systemd.boot_link(unit).is_symlink()]
+    if others:
+        systemd.systemctl("disable", "--no-reload", *others)
+    if absent := [unit for unit in only if not systemd.boot_link(unit).is_symlink()]:
+        systemd.systemctl("enable", "--no-reload", *absent)
+
+
+def remove(units: list[str]) -> None:
+    systemd.stop(units)
+    for unit in units:
+        systemd.boot_link(unit).unlink(missing_ok=True)
+        (paths.UNITS / unit).unlink(missing_ok=True)
+    if units:
+        systemd.systemctl("daemon-reload")

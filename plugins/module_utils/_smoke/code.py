@@ -1,0 +1,98 @@
+"""The `code` check: the model writes a primality test, and it is run."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+
+from .._checks import Check, check
+from .._errors import Refusal
+from . import sandbox
+from .chat import BROKEN, Chat, extract
+
+QUESTION = "Write a Python function that checks if a number is prime. Be concise."
+PRIMES = (2, 3, 5, 7, 11, 13, 29, 97, 7919)
+NOT_PRIMES = (0, 1, 4, 6, 9, 15, 25, 49, 91, 121, 169, 561, 7921)
+
+# The expected answers stay outside the sandbox.
+HARNESS = """
+import json
+scope, answers = dict(__name__="reply"), dict()
+for statement in {statements!r}:
+    try:
+        exec(statement, scope)
+    except Exception:
+        pass
+for name in {names!r}:
+    try:
+        answers[name] = [n for n in {numbers!r} if scope[name](n)]
+    except Exception as error:
+        answers[name] = repr(error)
+print()
+print(json.dumps(answers))
+"""
+
+
+def run(chat: Chat) -> Check:
+    return judge(chat.ask(QUESTION))
+
+
+def judge(reply: str) -> Check:
+    """Passes if any function in the reply is right: models also offer variants, helpers and examples."""
+    mistakes = []
+    for statements, names in list(_programs(reply))[:4]:
+        harness = HARNESS.format(statements=statements, names=names, numbers=sorted(PRIMES + NOT_PRIMES))
+        try:
+            printed = sandbox.run(harness)
+        except sandbox.Unavailable as error:
+            return check("code", "skipped", f"No sandbox to run the code in: {error}.", "Install bubblewrap.")
+        for name, answer in _answers(printed, names).items():
+            if answer == list(PRIMES):
+                return check("code", "pass", f"{name}() is right for {len(PRIMES + NOT_PRIMES)} numbers.")
+            mistakes.append(f"{name}() {_mistake(answer)}")
+    raise Refusal(f"{mistakes[0] if mistakes else 'The reply has no Python function'}: {extract(reply)}.", BROKEN)
+
+
+def _answers(printed: str, names: list[str]) -> dict[str, object]:
+    try:
+        answers = json.loads(printed.splitlines()[-1])
+        return {name: answers[name] for name in names}
+    except (LookupError, ValueError, TypeError):
+        return {names[0]: None}
+
+
+def _mistake(answer: object) -> str:
+    if isinstance(answer, list):
+        return f"is wrong for {[n for n in sorted(PRIMES + NOT_PRIMES) if (n in answer) != (n in PRIMES)]}"
+    return f"raises {str(answer)[:100]}" if answer else "ran out of time or memory"
+
+
+def _programs(reply: str) -> Iterator[tuple[list[str], list[str]]]:
+    """For each piece of code, its definitions without its examples, and the names that may be the function."""
+    for block in re.findall(r"```[^\n]*\n(.*?)(?:```|\Z)", reply, re.DOTALL) or [reply]:
+        statements, names = [], []
+        for node in _parse(block):
+            if isinstance(node, ast.FunctionDef):
+                names.append(node.name)
+            elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+                names += [target.id for target in node.targets if isinstance(target, ast.Name)]
+            elif not isinstance(node, (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)):
+                continue
+            statements.append(ast.unparse(node))
+        if names:
+            yield statements, sorted(names, key=lambda name: "prime" not in name.lower())
+
+
+def _parse(block: str) -> list[ast.stmt]:
+    """The longest run of lines that is Python, from the first that looks like it. Prose may surround it."""
+    start = re.search(r"^[ \t]*(def |import |from \S+ import |@\w|\w+ *= )", block, re.MULTILINE)
+    lines = block[start.start() :].splitlines()[:200] if start else []
+    for end in range(len(lines), 0, -1):
+        try:
+            return ast.parse(textwrap.dedent("\n".join(lines[:end]))).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+    return []

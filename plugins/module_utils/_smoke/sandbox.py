@@ -1,0 +1,64 @@
+"""Runs a model's code under bubblewrap: no network, none of the host's data, and little time or memory."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SECONDS = 10
+NOBODY = 65534
+
+# Runs first inside the sandbox. Root is exempt from the limit on processes, so it stops being root.
+CONFINE = f"""
+import os, resource
+if os.getuid() == 0:
+    os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
+for limit, value in dict(AS=512 << 20, CPU={SECONDS}, NPROC=0, FSIZE=1 << 20, CORE=0, NOFILE=64).items():
+    resource.setrlimit(getattr(resource, "RLIMIT_" + limit), (value, value))
+print("confined", flush=True)
+"""
+
+
+class Unavailable(Exception):
+    """This host cannot make a sandbox. The code was not run."""
+
+
+def run(program: str) -> str:
+    """What the program printed before it ended or was stopped."""
+    with tempfile.TemporaryFile() as output:  # a file, so that the limit on file size bounds it
+        try:
+            subprocess.run(
+                _command(),
+                input=(CONFINE + program).encode(),
+                stdout=output,
+                stderr=output,
+                env={"PATH": os.environ.get("PATH", os.defpath)},
+                timeout=SECONDS,
+                check=False,
+            )
+        except OSError as error:
+            raise Unavailable(f"bwrap could not be run: {error.strerror}") from error
+        except subprocess.TimeoutExpired:
+            pass
+        output.seek(0)
+        before, confined, printed = output.read().decode(errors="replace").partition("confined\n")
+    if not confined:
+        raise Unavailable(before.strip()[-300:])
+    return printed
+
+
+def _command() -> list[str]:
+    prefix = Path(sys.base_prefix).resolve()
+    argv = ["bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    argv += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
+    if os.geteuid() == 0:
+        argv += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+    python = Path(sys.executable).resolve()
+    for path in (Path("/usr/lib"), Path("/usr/lib64"), Path("/lib"), Path("/lib64"), prefix / "lib", python):
+        for parent in reversed(path.parents):
+            argv += ["--dir", str(parent)]  # left to bwrap, these would be closed to all but root
+        argv += ["--ro-bind-try", str(path), str(path)]
+    return [*argv, "--remount-ro", "/", "--setenv", "LD_LIBRARY_PATH", str(prefix / "lib"), str(python), "-ISB", "-"]

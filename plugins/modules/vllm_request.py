@@ -1,0 +1,41 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: vllm_request
+short_description: Turn a model's name and a run's variables into what one host should serve
+description:
+  - Runs on the controller. It finds and checks the profile, and lays over it the entry for the host's card and the overrides.
+  - Used by the C(vllm_pivot) role, whose variables these options mirror.
+version_added: 0.1.0
+author:
+  - modelops.vllm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - modelops.vllm._common
+options:
+  wishes:
+    description:
+      - What the operator asked for, under C(model), C(catalogs), C(layout), C(speculative), C(engine), C(revision),
+        C(serve), C(extra_serve), C(env), C(smoke), C(bench), C(default_engine), C(variant), C(index) and C(cache_dir).
+    type: dict
+    required: true
+  host:
+    description: What M(modelops.vllm.vllm_host_info) returned. Without it, only the input is checked.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: Check a profile
+  modelops.vllm.vllm_request:
+    wishes:
+      model: minimax-m2.5
+"""
+
+RETURN = r"""
+request:
+  description: The name, layout, engine, snapshots, serve options, environment and gate settings.
+  type: dict
+  returned: when O(host) is given
+"""

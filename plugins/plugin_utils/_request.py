@@ -1,0 +1,115 @@
+"""Decides what one host should serve, from the profile, the operator's wishes and the host's own record."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..module_utils._engine import options, source
+from ..module_utils._errors import Refusal
+from ..module_utils._hub.repository import REPO_ID
+from ..module_utils._release.layout import EXPERT_PARALLEL, SIZES, Layout
+from ..module_utils._release.record import Record
+from . import _catalog
+from ._profile import Profile, located
+from ._settings import Settings, gate_settings
+
+SPECULATIVE = "speculative-config"
+
+
+class Wishes:
+    """A run's input, checked as far as it can be without a host. An empty string is unset."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.given = given
+        self.profile = _catalog.find(self.text("model"), given.get("catalogs") or [])
+        with located("The pivot's variables cannot be used."):
+            self.overrides = [
+                Settings.parse({**given, "speculative": None}),
+                Settings.parse({"serve": given.get("extra_serve")}),
+            ]
+        self.speculative = options.WORDS.get(self.text("speculative").lower())
+        if self.text("speculative") and self.speculative is None:
+            raise Refusal(f"speculative is '{self.text('speculative')}'.", "Write true or false.")
+        for name in ("engine", "default_engine"):
+            if self.text(name):
+                source.kind_of(self.text(name))
+
+    def text(self, name: str) -> str:
+        value = self.given.get(name)
+        return "" if value is None else str(value).strip()
+
+    def request(self, host: Mapping[str, Any]) -> dict[str, Any]:
+        profile, known = self.profile, host["record"]
+        cards = {gpu["card"] for gpu in host["gpus"]}
+        entry = profile.hardware.get(cards.pop()) if len(cards) == 1 else None
+        layers = [profile.settings, *([entry] if entry else []), *self.overrides]
+
+        serve = options.merge(*(layer.serve for layer in layers))
+        layout = _layout(layers, serve)
+        needed = layout.replicas * layout.gpus_per_replica
+        if needed > len(host["gpus"]) > 0:
+            raise Refusal(
+                f"The layout {layout} needs {needed} GPUs and this host has {len(host['gpus'])}.", "Set -e layout=."
+            )
+        speculation = self._speculation(layers, serve)
+        snapshots = [_snapshot(profile.repo, profile.revision, self.text("revision"), known)]
+        if REPO_ID.fullmatch(draft := str(speculation.get("model") or "")) and "/" in draft:
+            snapshots.append(_snapshot(draft, str(speculation.pop("revision", "main")), "", known))
+
+        ours = {**layout.options, "served-model-name": _served_names(profile, serve), SPECULATIVE: speculation or None}
+        kept_engine = known["current"]["release"]["engine"]["path"] if known["current"] else ""
+        return {
+            "name": profile.name,
+            "layout": str(layout),
+            "engine": {
+                "source": self.text("engine") or kept_engine or self.text("default_engine") or "nightly",
+                "variant": self.text("variant"),
+                "index": self.text("index") or source.INDEX,
+            },
+            "cache_dir": self.text("cache_dir"),
+            "snapshots": snapshots,
+            "serve": options.merge(serve, ours),
+            "env": {name: value for name, value in _overlaid(layers, "env").items() if value is not None},
+            "smoke": gate_settings("smoke", _overlaid(layers, "smoke")),
+            "bench": gate_settings("bench", _overlaid(layers, "bench")),
+        }
+
+    def _speculation(self, layers: Sequence[Settings], serve: options.Options) -> dict[str, Any]:
+        if self.speculative is False:
+            return {}
+        offered = _overlaid(layers, "speculative") if self.speculative else {}
+        config = {**offered, **options.as_mapping(SPECULATIVE, serve.get(SPECULATIVE))}
+        if self.speculative and not config:
+            cause = f"speculative is true, and the profile of {self.profile.name} does not say how to speculate."
+            raise Refusal(cause, "Add a `speculative` section with vLLM's speculative-config.")
+        return config
+
+
+def _overlaid(layers: Sequence[Settings], section: str) -> dict[str, Any]:
+    return {key: value for layer in layers for key, value in getattr(layer, section).items()}
+
+
+def _layout(layers: Sequence[Settings], serve: options.Options) -> Layout:
+    implied = Layout.from_options(serve)
+    layout = next((layer.layout for layer in reversed(layers) if layer.layout), implied)
+    for name, option in {**SIZES, "ep": EXPERT_PARALLEL}.items():
+        if option in serve and getattr(implied, name) != getattr(layout, name):
+            cause = f"The layout {layout} contradicts `{option}: {serve[option]}` under serve."
+            raise Refusal(cause, "Remove the option: the layout sets it.")
+    return layout
+
+
+def _served_names(profile: Profile, serve: options.Options) -> list[str]:
+    given = serve.get("served-model-name") or [profile.name, profile.repo]
+    return list(dict.fromkeys([*map(str, given if isinstance(given, list) else [given]), "default"]))
+
+
+def _snapshot(repo: str, profile_revision: str, asked: str, known: Record) -> dict[str, str]:
+    """Unless a revision is asked for, or the profile's has changed, a host keeps the commit that it last served."""
+    served = [each for each in (known["current"], *known["history"]) if each]
+    last = next(
+        (snapshot for each in served for snapshot in each["release"]["snapshots"] if snapshot["repo"] == repo), None
+    )
+    kept = last["commit"] if last and last["profile_revision"] == profile_revision else ""
+    return {"repo": repo, "revision": asked or kept or profile_revision, "profile_revision": profile_revision}

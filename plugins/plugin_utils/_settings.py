@@ -1,0 +1,117 @@
+"""One layer of how to serve a model: a profile's top level, one of its cards, the inventory or the command line."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ..module_utils import _gate_options
+from ..module_utils._engine import options
+from ..module_utils._errors import Refusal, suggestion
+from ..module_utils._release.layout import Layout
+from ..module_utils._smoke import suite
+from ._profile_yaml import as_written
+
+GATEWAY = (
+    "The gateway owns the public address: set vllm_gateway_bind, vllm_gateway_port or vllm_gateway_tls_certificate."
+)
+RESERVED_OPTIONS = {
+    **dict.fromkeys(("host", "port", "uds", "ssl-certfile", "ssl-keyfile"), GATEWAY),
+    "api-key": "It would be readable by every user. Set vllm_gateway_api_key.",
+    "hf-token": "It would be readable by every user. Set vllm_model_token.",
+    "model": "Set the profile's repo.",
+    "revision": "Set the profile's revision, or -e revision=.",
+    "config": "Move that file's options into serve.",
+}
+RESERVED_VARIABLES = {
+    r"CUDA_VISIBLE_DEVICES": "The layout chooses the GPUs. Limit them with vllm_service_gpus.",
+    r"HOME": "Set vllm_host_dir.",
+    r".*(API_KEY|(?<!PER)_TOKEN|SECRET|SECRET_ACCESS_KEY|PASSWORD)": (
+        "Every user can read a unit's environment. Set vllm_gateway_api_key or vllm_model_token."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    KEYS: ClassVar = ("layout", "serve", "env", "speculative", "smoke", "bench")
+
+    layout: Layout | None = None
+    serve: dict[str, Any] = field(default_factory=dict)
+    env: dict[str, str | None] = field(default_factory=dict)
+    speculative: dict[str, Any] = field(default_factory=dict)
+    smoke: dict[str, Any] = field(default_factory=dict)
+    bench: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, data: Mapping[str, Any]) -> Settings:
+        sections = {key: mapping(key, data.get(key)) for key in cls.KEYS if key != "layout"}
+        sections["serve"] = _serve(sections["serve"])
+        sections["env"] = {name: _variable(str(name), value) for name, value in sections["env"].items()}
+        gate_settings("smoke", sections["smoke"])
+        gate_settings("bench", sections["bench"])
+        return cls(Layout.parse(str(data["layout"])) if data.get("layout") else None, **_plain(sections))
+
+
+def mapping(name: str, value: Any) -> dict[Any, Any]:
+    if value in (None, ""):
+        return {}
+    if not isinstance(value, Mapping):
+        raise Refusal(f"{name} must be a mapping.", "Write it as indented `name: value` lines.")
+    return dict(value)
+
+
+def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked, converted and with their defaults."""
+    spec = {"smoke": _gate_options.SMOKE, "bench": _gate_options.BENCH}[gate]
+    for key in given:
+        if key not in spec:
+            raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
+    result = ArgumentSpecValidator(spec).validate({key: value for key, value in given.items() if value is not None})
+    if result.error_messages:
+        raise Refusal(f"In {gate}, {result.error_messages[0]}.", "Correct the value.")
+    settings = dict(result.validated_parameters)
+    _gate_options.require_positive(settings)
+    suite.require_known(settings.get("checks") or [])
+    return settings
+
+
+def _serve(written: dict[Any, Any]) -> dict[str, Any]:
+    serve = {}
+    for key, value in written.items():
+        name = str(key).lstrip("-").partition(".")[0].replace("_", "-")
+        if not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+            raise Refusal(f"'{key}' is not an option's name.", "Write the long name and its value as `name: value`.")
+        if name in RESERVED_OPTIONS:
+            raise Refusal(f"serve cannot hold {name}.", RESERVED_OPTIONS[name])
+        # Inside JSON a number has to stay a number.
+        spelled = [as_written(item) for item in value] if isinstance(value, list) else as_written(value)
+        serve[str(key)] = value if "." in str(key) else spelled
+    options.merge(serve)
+    return serve
+
+
+def _variable(name: str, value: Any) -> str | None:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or isinstance(value, (list, Mapping)):
+        raise Refusal(f"'{name}' under env is not a variable with one value.", "Write `NAME: value`.")
+    for pattern, remedy in RESERVED_VARIABLES.items():
+        if re.fullmatch(pattern, name):
+            raise Refusal(f"env cannot hold {name}.", remedy)
+    # vLLM reads its switches as integers.
+    return None if value is None else str(int(value) if isinstance(value, bool) else as_written(value))
+
+
+def _plain(value: Any) -> Any:
+    """Only what JSON and a command line can carry."""
+    try:
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError) as error:
+        raise Refusal(f"A value is not plain text, a number, a list or a mapping: {error}.", "Quote it.") from error
+    if re.search(rb"(?<!\\)(\\\\)*\\u0000", text):
+        raise Refusal("A value holds a NUL character, which no command line can.", "Remove it.")
+    return json.loads(text)

@@ -1,0 +1,34 @@
+"""The gate table: one row a host, one column a gate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._checks import verdict
+
+GATES = ("engine", "model", "weights", "start", "smoke", "bench", "smoke again", "restored")
+
+
+def render(hosts: Mapping[str, Mapping[str, Any]]) -> str:
+    gates = [gate for gate in GATES if any(state["gates"].get(gate) for state in hosts.values())]
+    rows = [["host", *gates, "outcome", "serving"]]
+    notes = []
+    for host, state in hosts.items():
+        ran = {gate: state["gates"][gate] for gate in gates if state["gates"].get(gate)}
+        rows.append(
+            [host, *(verdict(ran[gate]) if gate in ran else "-" for gate in gates), state["outcome"], state["serving"]]
+        )
+        said = [
+            f"{gate}, {each['name']}: {each['status']}. {each['detail']} {each['remedy']}".rstrip()
+            for gate, checks in ran.items()
+            for each in checks
+            if each["status"] != "pass" or gate == "bench"
+        ]
+        # A failed task's message repeats its failed checks.
+        details = [each["detail"] for checks in ran.values() for each in checks if each["status"] == "fail"]
+        said += [note for note in state.get("notes", []) if not any(detail in note for detail in details)]
+        notes += [f"{host}: {line}" for line in said]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+    return "\n".join([*lines, *([""] if notes else []), *notes])

@@ -1,0 +1,38 @@
+---
+argument_specs:
+  main:
+    short_description: Put HAProxy in front of vLLM
+    description: Runs the distribution's HAProxy as C(vllm-gateway.service), apart from any other HAProxy on the host. It comes after C(vllm_service).
+    options: &options
+      vllm_gateway_bind:
+        description: The IP address that clients reach. V(0.0.0.0) is every interface.
+        type: str
+        default: "127.0.0.1"
+      vllm_gateway_port:
+        description: The port that clients reach.
+        type: int
+        default: 8000
+      vllm_gateway_api_key:
+        description: Required of clients on every route but /health and /metrics. Hosts store only its hash.
+        type: str
+        no_log: true
+        default: ""
+      vllm_gateway_allow_open:
+        description: Allow an address other than loopback without a key.
+        type: bool
+        default: false
+      vllm_gateway_tls_certificate:
+        description: The path on the host of a PEM certificate chain, which may also hold the key.
+        type: str
+        default: ""
+      vllm_gateway_tls_key:
+        description: The path on the host of the key, if it is a file of its own.
+        type: str
+        default: ""
+      vllm_gateway_timeout:
+        description: Seconds that a request may stay silent, as an unstreamed generation does until it ends.
+        type: int
+        default: 86400
+  preflight:
+    short_description: Only check the settings
+    options: *options

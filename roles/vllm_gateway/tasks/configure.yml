@@ -1,0 +1,34 @@
+---
+- name: Configure | Store the key's hash
+  ansible.builtin.copy:
+    content: "{{ vllm_gateway_api_key | string | trim | hash('sha256') }}\n"
+    dest: "{{ __vllm_gateway_dir }}/key.sha256"
+    group: "{{ __vllm_gateway_user }}"
+    mode: "0640"
+  diff: false
+  no_log: true
+  when: vllm_gateway_api_key | string | length > 0
+
+- name: Configure | Copy the certificate where the gateway can read it
+  ansible.builtin.copy:
+    src: "{{ item.value }}"
+    remote_src: true
+    dest: "{{ __vllm_gateway_dir }}/{{ item.key }}"
+    group: "{{ __vllm_gateway_user }}"
+    mode: "0640"
+  loop: "{{ {'tls.pem': vllm_gateway_tls_certificate, 'tls.pem.key': vllm_gateway_tls_key} | dict2items | selectattr('value') }}"
+  diff: false
+
+- name: Configure | Write HAProxy's configuration
+  ansible.builtin.template:
+    src: haproxy.cfg.j2
+    dest: "{{ __vllm_gateway_dir }}/haproxy.cfg"
+    mode: "0644"
+    validate: /usr/sbin/haproxy -c -f %s -f {{ __vllm_gateway_dir }}/servers.cfg
+
+- name: Configure | Write the gateway's unit
+  ansible.builtin.template:
+    src: vllm-gateway.service.j2
+    dest: /etc/systemd/system/vllm-gateway.service
+    mode: "0644"
+  register: __vllm_gateway_unit

@@ -1,0 +1,43 @@
+---
+- name: Run | Start the gateway
+  ansible.builtin.systemd_service:
+    name: vllm-gateway.service
+    state: started
+    enabled: true
+    daemon_reload: "{{ __vllm_gateway_unit is changed }}"
+
+# Asked of the host instead of left to a handler, so that a new key is not lost when a run is interrupted.
+- name: Run | Look for settings that it has not loaded
+  ansible.builtin.command:
+    cmd: find {{ __vllm_gateway_dir }} -type f -not -name servers.cfg -cnewer /run/vllm-gateway/loaded
+  register: __vllm_gateway_unloaded
+  changed_when: false
+
+- name: Run | Load them
+  when: __vllm_gateway_unloaded.stdout | default('') | length > 0
+  block:
+    - name: Run | Reload the gateway, which lets open streams finish
+      ansible.builtin.systemd_service:
+        name: vllm-gateway.service
+        state: reloaded
+
+    # HAProxy keeps its old settings, and reports no error, when it cannot bind the new address.
+    - name: Run | See that it answers with the new settings
+      ansible.builtin.uri:
+        url: "{{ 'https' if vllm_gateway_tls_certificate else 'http' }}://{{ __vllm_gateway_host }}:{{ vllm_gateway_port }}/gateway"
+        status_code: 204
+        validate_certs: false
+        use_proxy: false
+        timeout: 5
+      vars:
+        __vllm_gateway_host: "{{ '[%s]' % vllm_gateway_bind if ':' in vllm_gateway_bind else vllm_gateway_bind }}"
+      register: __vllm_gateway_answer
+      until: __vllm_gateway_answer is succeeded
+      retries: 3
+      delay: 1
+
+    - name: Run | Note that they are loaded
+      ansible.builtin.file:
+        path: /run/vllm-gateway/loaded
+        state: touch
+        mode: "0644"

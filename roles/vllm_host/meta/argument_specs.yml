@@ -1,0 +1,29 @@
+---
+argument_specs:
+  main:
+    short_description: Prepare a host for vLLM
+    description: Installs the packages, the service account and the tools environment that the other roles use. It goes first in their play.
+    options: &options
+      vllm_host_user:
+        description: The system account that serves.
+        type: str
+        default: vllm
+      vllm_host_dir:
+        description: Holds the tools environment, the engines and their compile caches.
+        type: path
+        default: /opt/modelops-vllm
+      vllm_host_environment:
+        description: Variables for downloads and installs, such as a proxy. They show in process lists, so put no secret here.
+        type: dict
+        default: {}
+      vllm_host_require_gpus:
+        description: Refuse a host on which nvidia-smi shows no card.
+        type: bool
+        default: true
+      vllm_host_compilers:
+        description: Install gcc and Python's headers, with which Triton and FlashInfer build kernels at run time.
+        type: bool
+        default: true
+  survey:
+    short_description: Only look at the host
+    options: *options

@@ -1,0 +1,22 @@
+---
+- name: Look at the host
+  ansible.builtin.import_tasks: survey.yml
+  when: vllm_host_state is not defined
+
+- name: Install packages
+  ansible.builtin.include_tasks: packages.yml
+  vars:
+    __vllm_host_install: "{{ __vllm_host_missing }}"
+  when: __vllm_host_missing | length > 0
+
+# A system account, because logind clears a login account's shared memory when its last session ends.
+- name: Create the service account
+  ansible.builtin.user:
+    name: "{{ vllm_host_user }}"
+    system: true
+    home: "{{ vllm_host_dir }}/home"
+    create_home: false
+    shell: /usr/sbin/nologin
+
+- name: Install the tools environment
+  ansible.builtin.import_tasks: tools.yml

@@ -1,0 +1,23 @@
+---
+- name: Packages | Show what would be installed
+  ansible.builtin.debug:
+    msg: Would install {{ __vllm_host_install | join(', ') }}.
+  changed_when: true
+  when: ansible_check_mode
+
+- name: Packages | Install with apt
+  ansible.builtin.apt:
+    name: "{{ __vllm_host_install }}"
+    update_cache: true
+    install_recommends: false
+    # Debian would start each package's service as it is installed.
+    policy_rc_d: 101
+    lock_timeout: 300
+  environment: "{{ vllm_host_environment }}"
+  when: not ansible_check_mode and vllm_host_state.system.family == 'debian'
+
+- name: Packages | Install with dnf
+  ansible.builtin.dnf:
+    name: "{{ __vllm_host_install }}"
+  environment: "{{ vllm_host_environment }}"
+  when: not ansible_check_mode and vllm_host_state.system.family == 'rhel'

@@ -1,0 +1,7 @@
+---
+# meta/argument_specs.yml explains these.
+vllm_model_serve: {}
+vllm_model_cache_dir: "{{ vllm_host_dir }}/hub"
+vllm_model_token: "{{ lookup('ansible.builtin.env', 'HF_TOKEN') }}"
+vllm_model_endpoint: ""
+vllm_model_verify: auto

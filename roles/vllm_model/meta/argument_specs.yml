@@ -1,0 +1,35 @@
+---
+argument_specs:
+  main:
+    short_description: Check a model against an engine, then fetch it
+    description: Fetches the small files, asks the engine, and only then fetches the weights. Registers C(vllm_model_check_result) and C(vllm_model_weights_result).
+    options:
+      vllm_model_snapshots:
+        description: The model, then any draft model, each with a C(repo) and a C(commit) or branch.
+        type: list
+        elements: dict
+        required: true
+      vllm_model_engine:
+        description: The engine, as M(modelops.vllm.vllm_engine) returns it.
+        type: dict
+        required: true
+      vllm_model_serve:
+        description: The options to check.
+        type: dict
+        default: {}
+      vllm_model_cache_dir:
+        description: Where weights go, in the Hub's cache layout. Choose a large disk that the service account can read.
+        type: path
+      vllm_model_token:
+        description: A Hugging Face token. The default is E(HF_TOKEN) on the controller.
+        type: str
+        no_log: true
+      vllm_model_endpoint:
+        description: A mirror of the Hub.
+        type: str
+        default: ""
+      vllm_model_verify:
+        description: V(auto) hashes a file once. V(full) hashes them all again.
+        type: str
+        choices: [auto, full]
+        default: auto

@@ -1,0 +1,48 @@
+---
+- name: Show what would be fetched
+  ansible.builtin.debug:
+    msg: Would check {{ item.repo }} at {{ item.commit }} against the engine, and fetch it into {{ vllm_model_cache_dir }}.
+  loop: "{{ vllm_model_snapshots }}"
+  loop_control:
+    label: "{{ item.repo }}"
+  changed_when: true
+  when: not vllm_host_has_tools
+
+- name: Check and fetch the model
+  when: vllm_host_has_tools
+  environment: "{{ vllm_host_environment }}"
+  vars:
+    ansible_python_interpreter: "{{ vllm_host_python }}"
+  module_defaults:
+    modelops.vllm.hf_snapshot:
+      cache_dir: "{{ vllm_model_cache_dir }}"
+      token: "{{ vllm_model_token or omit }}"
+      endpoint: "{{ vllm_model_endpoint or omit }}"
+      verify: "{{ vllm_model_verify }}"
+  block:
+    - name: Fetch the model's small files
+      modelops.vllm.hf_snapshot:
+        repo_id: "{{ vllm_model_snapshots[0].repo }}"
+        revision: "{{ vllm_model_snapshots[0].commit }}"
+        ignore_patterns: ["*.safetensors", "*.bin", "*.pt", "*.pth"]
+      register: __vllm_model_small
+
+    - name: Ask the engine about the model
+      modelops.vllm.vllm_model_check:
+        engine: "{{ vllm_model_engine.path }}"
+        model: "{{ __vllm_model_small.path }}"
+        serve: "{{ vllm_model_serve }}"
+        user: "{{ vllm_host_user }}"
+        cache_dir: "{{ vllm_host_dir }}/cache/model-check"
+      register: vllm_model_check_result
+      # Check mode installed and fetched nothing, so it can ask only about what was there.
+      when: not ansible_check_mode or (vllm_model_engine.version is not none and __vllm_model_small is not changed)
+
+    - name: Fetch and verify the weights
+      modelops.vllm.hf_snapshot:
+        repo_id: "{{ item.repo }}"
+        revision: "{{ item.commit }}"
+      loop: "{{ vllm_model_snapshots }}"
+      loop_control:
+        label: "{{ item.repo }}"
+      register: vllm_model_weights_result

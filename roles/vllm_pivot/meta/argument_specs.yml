@@ -1,0 +1,91 @@
+---
+argument_specs:
+  main:
+    short_description: Move hosts to another model, layout or engine
+    description: The steps of the collection's playbooks, one entry point each.
+    options: &options
+      vllm_pivot_model:
+        description: A catalog name, a profile's path on the controller, or a Hub id.
+        type: str
+      vllm_pivot_layout:
+        description: Such as V(tp4), V(tp8-ep) or V(2xtp4). Empty means the profile's.
+        type: str
+      vllm_pivot_speculative:
+        description: True applies the profile's C(speculative) section, and false turns speculation off.
+        type: raw
+      vllm_pivot_engine:
+        description: The build to move to. Empty keeps each host's.
+        type: str
+      vllm_pivot_revision:
+        description: The model's revision. Empty keeps the commit that each host last served.
+        type: str
+      vllm_pivot_default_engine:
+        description: The build for a host that has none.
+        type: str
+        default: nightly
+      vllm_pivot_catalogs:
+        description: Folders of your own profiles on the controller.
+        type: list
+        elements: str
+        default: []
+      vllm_pivot_serve:
+        description: Serve options over the profile's, for the inventory.
+        type: dict
+        default: {}
+      vllm_pivot_extra_serve:
+        description: Serve options over those, for the command line.
+        type: dict
+        default: {}
+      vllm_pivot_env:
+        description: Variables for vLLM over the profile's.
+        type: dict
+        default: {}
+      vllm_pivot_smoke:
+        description: Settings of the smoke gate over the profile's.
+        type: dict
+        default: {}
+      vllm_pivot_bench:
+        description: Settings of the bench gate over the profile's.
+        type: dict
+        default: {}
+      vllm_pivot_batches:
+        description: How many hosts switch together, as counts or percentages. The last one repeats.
+        type: list
+        elements: raw
+        default: [1, 2, 4, 8]
+      vllm_pivot_take_back:
+        description: When a rollout stops, also return the hosts that had switched.
+        type: bool
+        default: false
+      vllm_pivot_before_switch:
+        description: The absolute path of a task file to run before each host's switch.
+        type: str
+        default: ""
+      vllm_pivot_after_switch:
+        description: The same for afterwards, when the host serves again.
+        type: str
+        default: ""
+      vllm_pivot_share_compile_cache:
+        description: Hand the first host's compile caches to later hosts with the same cards and release.
+        type: bool
+        default: true
+      vllm_pivot_rollback_to:
+        description: For rollback, a release's id or a model's name. Empty means the previous release.
+        type: str
+        default: ""
+      vllm_pivot_report_file:
+        description: A path on the controller for the report as JSON.
+        type: str
+        default: ""
+  prepare_rollback:
+    short_description: Choose and stage the release to roll back to
+    options: *options
+  status:
+    short_description: Read what each host serves
+    options: *options
+  verify:
+    short_description: Run the gates against what is live
+    options: *options
+  remove:
+    short_description: Remove the collection's services
+    options: *options

@@ -1,0 +1,33 @@
+---
+# A lost host does not end its play here. Its gate counts as failed, and nothing is committed without the gates.
+- name: Gates | Run them
+  ignore_unreachable: true
+  vars:
+    ansible_python_interpreter: "{{ vllm_host_python }}"
+  module_defaults:
+    modelops.vllm.vllm_smoke: "{{ __vllm_pivot_release.smoke }}"
+    modelops.vllm.vllm_bench: "{{ __vllm_pivot_release.bench }}"
+  block:
+    - name: Gates | Smoke-test each replica
+      modelops.vllm.vllm_smoke:
+        url: "{{ item }}"
+      loop: "{{ __vllm_pivot_urls }}"
+      register: __vllm_pivot_smoke
+
+    - name: Gates | Benchmark one replica
+      modelops.vllm.vllm_bench:
+        url: "{{ __vllm_pivot_urls[0] }}"
+        engine: "{{ __vllm_pivot_release.engine.path }}"
+        tokenizer: "{{ __vllm_pivot_release.snapshots[0].path }}"
+        layout: "{{ __vllm_pivot_release.layout }}"
+        speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default(omit) }}"
+        trust_remote_code: "{{ '--trust-remote-code' in __vllm_pivot_release.argv }}"
+        user: "{{ __vllm_pivot_release.user }}"
+      register: __vllm_pivot_bench
+
+    # Some corruption shows only after load.
+    - name: Gates | Smoke-test it again
+      modelops.vllm.vllm_smoke:
+        url: "{{ __vllm_pivot_urls[0] }}"
+      register: __vllm_pivot_smoke_again
+      when: __vllm_pivot_bench.points | default([]) | length > 0

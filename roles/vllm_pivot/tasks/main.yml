@@ -1,0 +1,69 @@
+---
+# All that a pivot does while the old model still serves. switch.yml and report.yml follow, each in a play of its own.
+- name: Check everything before any host changes
+  any_errors_fatal: true
+  block:
+    - name: Check the input and the hosts
+      ansible.builtin.import_tasks: preflight.yml
+
+# From here on no host fails before the report. It notes what went wrong, and that stops the rollout.
+- name: Stage the release
+  environment: "{{ __vllm_pivot_lease }}"
+  block:
+    - name: Lock the host
+      ansible.builtin.import_tasks: lock.yml
+
+    - name: Prepare the host
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_host
+
+    - name: Install the engine
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_engine
+      vars:
+        vllm_engine_source: "{{ __vllm_pivot_request.engine.source }}"
+
+    - name: Check and fetch the model
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_model
+      vars:
+        vllm_model_engine: "{{ vllm_engine_result.engine }}"
+        vllm_model_snapshots: "{{ __vllm_pivot_request.snapshots }}"
+        vllm_model_serve: "{{ __vllm_pivot_request.serve }}"
+
+    - name: Put the release together
+      ansible.builtin.set_fact:
+        __vllm_pivot_release:
+          name: "{{ __vllm_pivot_request.name }}"
+          layout: "{{ __vllm_pivot_request.layout }}"
+          engine: "{{ vllm_engine_result.engine }}"
+          snapshots: "{{ __vllm_pivot_request.snapshots }}"
+          serve: "{{ __vllm_pivot_request.serve }}"
+          argv: "{{ vllm_model_check_result.argv | default(none) }}"
+          env: "{{ __vllm_pivot_request.env }}"
+          smoke: "{{ __vllm_pivot_request.smoke }}"
+          bench: "{{ __vllm_pivot_request.bench }}"
+          user: "{{ vllm_host_user }}"
+          home: "{{ vllm_host_dir }}/home/{{ vllm_engine_result.engine.id }}"
+          address: "{{ vllm_service_address }}"
+
+    - name: Write its units
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_service
+      vars:
+        vllm_service_release: "{{ __vllm_pivot_release }}"
+
+    - name: Set up the gateway
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_gateway
+
+    - name: Note that it is staged
+      ansible.builtin.import_tasks: staged.yml
+
+  rescue:
+    - name: Note the failure
+      ansible.builtin.import_tasks: failed.yml
+
+- name: Note the gates so far
+  ansible.builtin.set_fact:
+    vllm_pivot_state: "{{ vllm_pivot_state | combine({'gates': __vllm_pivot_gates}) }}"

@@ -1,0 +1,43 @@
+---
+- name: Preflight | Check the model's profile and the variables  # noqa: run-once[task]
+  modelops.vllm.vllm_request:
+    wishes: "{{ __vllm_pivot_wishes }}"
+  run_once: true
+
+- name: Preflight | Check the folder for weights
+  ansible.builtin.assert:
+    that: vllm_model_cache_dir is match(__vllm_host_folder_pattern)
+    fail_msg: vllm_model_cache_dir must be an absolute path without spaces, outside /tmp and /var/tmp.
+    quiet: true
+
+- name: Preflight | Check the gateway's settings
+  ansible.builtin.import_role:
+    name: modelops.vllm.vllm_gateway
+    tasks_from: preflight
+
+- name: Preflight | Look at the host
+  ansible.builtin.import_tasks: survey.yml
+
+- name: Preflight | Refuse a host without GPUs
+  ansible.builtin.fail:
+    msg: nvidia-smi shows no card here. Install the NVIDIA driver, or set vllm_host_require_gpus=false for a CPU engine.
+  when: vllm_host_require_gpus | bool and vllm_host_state.gpus | length == 0
+
+- name: Preflight | Work out what the host should serve
+  modelops.vllm.vllm_request:
+    wishes: "{{ __vllm_pivot_wishes }}"
+    host: "{{ vllm_host_state }}"
+  register: __vllm_pivot_wanted
+
+- name: Preflight | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
+  modelops.vllm.vllm_resolve:
+    requests: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request']))) }}"
+    token: "{{ vllm_model_token or omit }}"
+    endpoint: "{{ vllm_model_endpoint or omit }}"
+  environment: "{{ vllm_host_environment }}"
+  run_once: true
+  register: __vllm_pivot_pinned
+
+- name: Preflight | Keep the host's request
+  ansible.builtin.set_fact:
+    __vllm_pivot_request: "{{ __vllm_pivot_pinned.requests[inventory_hostname] }}"

@@ -1,0 +1,36 @@
+---
+- name: Prepare rollback | Choose each host's release before any changes
+  any_errors_fatal: true
+  block:
+    - name: Prepare rollback | Look at the host
+      ansible.builtin.import_tasks: survey.yml
+
+    - name: Prepare rollback | Find the release in the host's record  # noqa: run-once[task]
+      ansible.builtin.set_fact:
+        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(vllm_pivot_rollback_to | string) }}"
+      vars:
+        __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
+      run_once: true
+
+- name: Prepare rollback | Stage it from what the host has
+  environment: "{{ __vllm_pivot_lease }}"
+  block:
+    - name: Prepare rollback | Lock the host
+      ansible.builtin.import_tasks: lock.yml
+
+    - name: Prepare rollback | Keep the release
+      ansible.builtin.set_fact:
+        __vllm_pivot_release: "{{ __vllm_pivot_targets[inventory_hostname].release }}"
+
+    - name: Prepare rollback | Write its units
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_service
+      vars:
+        vllm_service_release: "{{ __vllm_pivot_release }}"
+
+    - name: Prepare rollback | Note that it is staged
+      ansible.builtin.import_tasks: staged.yml
+
+  rescue:
+    - name: Prepare rollback | Note the failure
+      ansible.builtin.import_tasks: failed.yml

@@ -1,0 +1,28 @@
+---
+- name: Remove | Look at the host
+  ansible.builtin.import_tasks: survey.yml
+
+- name: Remove | Remove the services
+  environment: "{{ __vllm_pivot_lease }}"
+  block:
+    - name: Remove | Lock the host
+      ansible.builtin.import_tasks: lock.yml
+
+    - name: Remove | Stop and delete every unit of the collection
+      modelops.vllm.vllm_release:
+        state: absent
+        pivot: "{{ vllm_service_pivot }}"
+
+    - name: Remove | Note it
+      ansible.builtin.set_fact:
+        vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': 'removed', 'serving': 'nothing'}) }}"
+      when: not ansible_check_mode
+
+    - name: Remove | Note what would happen
+      ansible.builtin.set_fact:
+        vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': 'would remove'}) }}"
+      when: ansible_check_mode
+
+  rescue:
+    - name: Remove | Note the failure
+      ansible.builtin.import_tasks: failed.yml

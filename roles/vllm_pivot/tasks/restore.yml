@@ -1,0 +1,19 @@
+---
+- name: Restore | Bring back the last good release and smoke-test it
+  modelops.vllm.vllm_release:
+    state: restored
+    reason: "{{ __vllm_pivot_error }}"
+    pivot: "{{ vllm_service_pivot }}"
+  register: __vllm_pivot_restore
+  ignore_errors: true
+  when: __vllm_pivot_start is defined and not __vllm_pivot_start.untouched | default(false)
+
+- name: Restore | Note how it went
+  ansible.builtin.set_fact:
+    vllm_pivot_state: "{{ vllm_pivot_state | combine(__vllm_pivot_row, recursive=true) }}"
+  vars:
+    __vllm_pivot_row:
+      outcome: "{{ 'failed' if __vllm_pivot_restore is skipped else 'ROLLBACK FAILED' if __vllm_pivot_restore is failed else 'rolled back' }}"
+      serving: "{{ vllm_pivot_state.serving if __vllm_pivot_restore is skipped else __vllm_pivot_restore.serving | default('unknown') }}"
+      gates: "{{ __vllm_pivot_gates | combine({'restored': __vllm_pivot_restore | modelops.vllm._checks}) }}"
+      notes: "{{ vllm_pivot_state.notes + [__vllm_pivot_error] }}"

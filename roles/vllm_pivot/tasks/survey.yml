@@ -1,0 +1,21 @@
+---
+- name: Survey | Gather the settings of a switch
+  ansible.builtin.import_role:
+    name: modelops.vllm.vllm_service
+    tasks_from: settings
+
+# What the report says of a host that drops out without another word.
+- name: Survey | Open the host's row of the report
+  ansible.builtin.set_fact:
+    vllm_pivot_state: {outcome: lost, serving: unknown, gates: {}, notes: []}
+
+- name: Survey | Look at the host
+  ansible.builtin.import_role:
+    name: modelops.vllm.vllm_host
+    tasks_from: survey
+
+- name: Survey | Note what it serves
+  ansible.builtin.set_fact:
+    vllm_pivot_state: "{{ vllm_pivot_state | combine({'serving': vllm_host_state.serving}) }}"
+    __vllm_pivot_current: "{{ vllm_host_state.record.current }}"
+    __vllm_pivot_serving_id: "{{ vllm_host_state.record.current.id | default('') }}"

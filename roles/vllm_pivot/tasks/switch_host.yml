@@ -1,0 +1,67 @@
+---
+- name: Switch host | Note that it has begun
+  ansible.builtin.set_fact:
+    vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': 'switching'}) }}"
+
+- name: Switch host | Start, gate and commit
+  environment: "{{ __vllm_pivot_lease }}"
+  block:
+    - name: Switch host | Take another host's compile caches
+      ansible.builtin.include_tasks: cache_take.yml
+      when: __vllm_pivot_cache_files | length > 0
+
+    - name: Switch host | Run the before-switch hook
+      ansible.builtin.include_tasks: "{{ vllm_pivot_before_switch }}"
+      when: vllm_pivot_before_switch | length > 0
+
+    # From here to the commit, every task is outage.
+    - name: Switch host | Start the release behind the gateway
+      modelops.vllm.vllm_release:
+        state: started
+        release: "{{ __vllm_pivot_release }}"
+        replaces: "{{ __vllm_pivot_serving_id }}"
+        pivot: "{{ vllm_service_pivot }}"
+      register: __vllm_pivot_start
+
+    - name: Switch host | Run the gates
+      ansible.builtin.import_tasks: gates.yml
+      vars:
+        __vllm_pivot_urls: "{{ __vllm_pivot_start.urls }}"
+
+    - name: Switch host | Commit it and open the gateway
+      modelops.vllm.vllm_release:
+        state: committed
+        gates: "{{ __vllm_pivot_gates }}"
+        points: "{{ __vllm_pivot_bench.points | default([]) }}"
+        pivot: "{{ vllm_service_pivot }}"
+      register: __vllm_pivot_commit
+
+    - name: Switch host | Note the success
+      ansible.builtin.set_fact:
+        vllm_pivot_state: "{{ vllm_pivot_state | combine(__vllm_pivot_row, recursive=true) }}"
+        __vllm_pivot_serving_id: "{{ __vllm_pivot_commit.id }}"
+      vars:
+        __vllm_pivot_row:
+          outcome: switched
+          serving: "{{ __vllm_pivot_commit.serving }}"
+          gates: "{{ __vllm_pivot_gates }}"
+          points: "{{ __vllm_pivot_bench.points | default([]) }}"
+
+  rescue:
+    - name: Switch host | Roll back
+      ansible.builtin.import_tasks: restore.yml
+
+- name: Switch host | Finish
+  when: vllm_pivot_state.serving not in ['nothing', 'unknown']
+  block:
+    - name: Switch host | Run the after-switch hook
+      ansible.builtin.include_tasks: "{{ vllm_pivot_after_switch }}"
+      when: vllm_pivot_after_switch | length > 0
+
+  rescue:
+    - name: Switch host | Note the hook's failure
+      ansible.builtin.import_tasks: failed.yml
+
+- name: Switch host | Offer its compile caches
+  ansible.builtin.include_tasks: cache_give.yml
+  when: vllm_pivot_state.outcome == 'switched' and __vllm_pivot_cache_is_wanted

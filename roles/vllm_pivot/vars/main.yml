@@ -1,0 +1,45 @@
+---
+__vllm_pivot_wishes:
+  model: "{{ vllm_pivot_model }}"
+  catalogs: "{{ vllm_pivot_catalogs }}"
+  layout: "{{ vllm_pivot_layout }}"
+  speculative: "{{ vllm_pivot_speculative }}"
+  engine: "{{ vllm_pivot_engine }}"
+  default_engine: "{{ vllm_pivot_default_engine }}"
+  revision: "{{ vllm_pivot_revision }}"
+  serve: "{{ vllm_pivot_serve }}"
+  extra_serve: "{{ vllm_pivot_extra_serve }}"
+  env: "{{ vllm_pivot_env }}"
+  smoke: "{{ vllm_pivot_smoke }}"
+  bench: "{{ vllm_pivot_bench }}"
+  variant: "{{ vllm_engine_variant }}"
+  index: "{{ vllm_engine_index }}"
+  cache_dir: "{{ vllm_model_cache_dir }}"
+
+# Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
+__vllm_pivot_states: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, 'vllm_pivot_state'))) }}"
+__vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
+__vllm_pivot_gates:
+  engine: "{{ vllm_engine_result | default({}) | modelops.vllm._checks }}"
+  model: "{{ vllm_model_check_result | default({}) | modelops.vllm._checks }}"
+  weights: "{{ vllm_model_weights_result | default({}) | modelops.vllm._checks }}"
+  start: "{{ __vllm_pivot_start | default({}) | modelops.vllm._checks }}"
+  smoke: "{{ __vllm_pivot_smoke | default({}) | modelops.vllm._checks }}"
+  bench: "{{ __vllm_pivot_bench | default({}) | modelops.vllm._checks }}"
+  smoke again: "{{ __vllm_pivot_smoke_again | default({}) | modelops.vllm._checks }}"
+__vllm_pivot_error: >-
+  {{ ansible_failed_task.name }}:
+  {{ ansible_failed_result | modelops.vllm._checks | selectattr('status', 'eq', 'fail') | map(attribute='detail') | join(' ') }}
+
+# While a module runs with this in its environment, the host knows that the controller is alive.
+__vllm_pivot_lease:
+  MODELOPS_VLLM_PIVOT: "{{ vllm_service_pivot.id }}"
+
+# Compile caches fit another host that has the same cards and release.
+__vllm_pivot_cache_twins: >-
+  {{ ansible_play_hosts_all | map('extract', hostvars) | map(attribute='__vllm_pivot_cache', default={'key': ''})
+     | selectattr('key', 'eq', __vllm_pivot_cache.key) if __vllm_pivot_cache.key else [] }}
+__vllm_pivot_cache_files: "{{ __vllm_pivot_cache_twins | selectattr('is_fetched', 'defined') | map(attribute='file') }}"
+__vllm_pivot_cache_is_wanted: >-
+  {{ __vllm_pivot_cache_files | length == 0
+     and __vllm_pivot_cache_twins | map(attribute='host') | reject('in', ansible_play_batch) | list | length > 0 }}
