@@ -30,8 +30,10 @@ class Server:
             body = await reader.readexactly(int(headers.get("content-length", 0)))
             request = json.loads(body or "{}")
             kind = "text/event-stream" if request.get("stream") else "application/json"
-            head = f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\nTransfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
-            async for piece in self._answer(first.split()[1], request):
+            path = first.split()[1]
+            head = f"HTTP/1.1 {'404 Not Found' if 'tokenize' in path else '200 OK'}\r\nContent-Type: {kind}\r\n"
+            head += "Transfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
+            async for piece in self._answer(path, request):
                 writer.write(f"{head}{len(piece.encode()):x}\r\n{piece}\r\n".encode())
                 head = ""
                 await writer.drain()

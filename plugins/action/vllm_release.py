@@ -28,7 +28,8 @@ class ActionModule(ActionBase):
                 Display().display(f"  [{task_vars['inventory_hostname']}] {line}")
             if not result.get("running"):
                 return result
-            arguments["seen"] = arguments.get("seen", 0) + len(progress)
+            seen = arguments.get("seen", 0) + len(progress)
+            arguments = {"state": arguments["state"], "pivot": arguments["pivot"], "seen": seen}
         return {"failed": True, "msg": "The playbook is gone."}
 
     def _ask(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ DOCUMENTATION:
   version_added: 0.1.0
   description:
     - Private to the collection's playbooks and roles.
-    - Fails on an empty inventory, for which Ansible would report success.
+    - An empty inventory gives V(localhost), so that a task can refuse it. With no host at all, Ansible would report success.
   options:
     _input:
       description: Ansible's C(groups).

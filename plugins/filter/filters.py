@@ -6,8 +6,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ansible.errors import AnsibleFilterError
-
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
 from ..plugin_utils._rollout import rollback_targets, status_row, troubled
@@ -15,9 +13,7 @@ from ..plugin_utils._rollout import rollback_targets, status_row, troubled
 
 def fleet(groups: Mapping[str, list[str]]) -> str:
     if not groups["all"]:
-        raise AnsibleFilterError(
-            "The inventory has no hosts. Give one with -i, or copy inventory/example to inventory/fleet."
-        )
+        return "localhost"
     return "vllm" if "vllm" in groups else "all"
 
 

@@ -8,7 +8,11 @@ from typing import Literal, TypedDict
 Status = Literal["pass", "warn", "fail", "skipped"]
 
 
-class Check(TypedDict):
+class _Timed(TypedDict, total=False):
+    latency_s: float
+
+
+class Check(_Timed):
     name: str
     status: Status
     detail: str

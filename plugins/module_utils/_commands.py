@@ -33,7 +33,7 @@ def run(argv: Sequence[str | Path], *, remedy: str = "", timeout: float | None =
     if done.returncode:
         said = (done.stderr.strip() or done.stdout.strip())[-1500:]
         raise Refusal(f"{name} exited with status {done.returncode}: {said}\n", remedy)
-    return done.stdout
+    return str(done.stdout)
 
 
 def as_user(name: str | None, workdir: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import json
 import time
@@ -10,11 +11,9 @@ from urllib.parse import urlsplit
 
 from ._errors import Refusal, suggestion
 
-try:
+with contextlib.suppress(ImportError):  # the module reports it
     import requests
     import urllib3
-except ImportError:
-    pass  # the module reports it
 
 MAX_REPLY_BYTES = 16 << 20
 SEE_LOG = "See the server's journal."

@@ -7,7 +7,8 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
+
+from ansible.module_utils.urls import open_url
 
 from ._errors import Refusal
 
@@ -22,11 +23,16 @@ class HttpRefusal(Refusal):
 def get_json(url: str, token: str | None = None) -> Any:
     if urlsplit(url).scheme not in ("http", "https"):
         raise Refusal(f"'{url}' is not a web address.", "Begin it with https://.")
-    request = Request(url, headers={"User-Agent": "modelops.vllm"})  # noqa: S310
-    if token:
-        request.add_unredirected_header("Authorization", f"Bearer {token}")
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     try:
-        with urlopen(request, timeout=30) as response:  # noqa: S310
+        with open_url(
+            url,
+            headers=headers,
+            unredirected_headers=["Authorization"],
+            use_netrc=not token,
+            timeout=30,
+            http_agent="modelops.vllm",
+        ) as response:
             return json.loads(response.read(32 << 20))
     except HTTPError as error:
         raise HttpRefusal(url, error) from error

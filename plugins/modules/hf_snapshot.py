@@ -76,7 +76,7 @@ bytes:
   type: int
   returned: success
 checks:
-  description: One entry a check, with C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
+  description: Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
   type: list
   elements: dict
   returned: when the files were compared

@@ -55,7 +55,7 @@ engine:
   type: dict
   returned: success
 checks:
-  description: One entry a check, with C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
+  description: Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
   type: list
   elements: dict
   returned: success
@@ -75,7 +75,7 @@ def ensure(module: AnsibleModule) -> dict[str, Any]:
     wanted = install.Wanted(**{**module.params, "root": Path(module.params["root"])})
     engine, changed = install.ensure(wanted, dry_run=module.check_mode)
     if engine["version"]:
-        installed = check("installed", "pass", f"vLLM {engine['version']} in {engine['path']}")
+        installed = check("installed", "pass", f"vLLM {engine['version']} from {engine['source']}")
     else:
         installed = check("installed", "skipped", f"{engine['source']} would be installed in {engine['path']}.")
     return {"changed": changed, "engine": engine, "checks": [installed]}

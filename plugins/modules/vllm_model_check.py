@@ -24,7 +24,7 @@ options:
     required: true
   model:
     description: A model's folder, or its Hub id. A Hub id's small files are fetched into a temporary folder.
-    type: str
+    type: path
     required: true
   revision:
     description: The revision of a Hub id.
@@ -55,7 +55,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 checks:
-  description: One entry a check, with C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
+  description: Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
   type: list
   elements: dict
   returned: when the engine was asked
@@ -81,7 +81,7 @@ from ..module_utils._module import HUB_OPTIONS, execute, require_libraries
 
 def ask(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
-    folder = Path(params["model"]).expanduser().absolute()
+    folder = Path(params["model"]).absolute()
     with tempfile.TemporaryDirectory(prefix="vllm-model-") as scratch:
         is_fetched = not folder.is_dir()
         if is_fetched:
@@ -104,7 +104,7 @@ def ask(module: AnsibleModule) -> dict[str, Any]:
 def main() -> None:
     spec = {
         "engine": {"type": "path", "required": True},
-        "model": {"type": "str", "required": True},
+        "model": {"type": "path", "required": True},
         "revision": {"type": "str", "default": "main"},
         "serve": {"type": "dict", "default": {}},
         "user": {"type": "str"},

@@ -111,7 +111,7 @@ serving:
   type: str
   returned: for V(committed) and V(restored)
 checks:
-  description: One entry a check, with C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
+  description: Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
   type: list
   elements: dict
   returned: for V(started) and V(restored)
@@ -147,6 +147,8 @@ PIVOT = {
 def step(module: AnsibleModule) -> dict[str, Any]:
     params, settings = module.params, module.params["pivot"]
     state, release = params["state"], params["release"]
+    if state in ("staged", "started") and not release and params["seen"] is None:
+        raise Refusal(f"state={state} needs a release.")
     if release and release.get("argv") is None:  # in check mode there may be no engine to ask
         release = {**release, "argv": to_argv(release["serve"])}
     pivot = Pivot(
@@ -191,8 +193,7 @@ def main() -> None:
         "reason": {"type": "str", "default": ""},
         "seen": {"type": "int"},
     }
-    needs_release = [("state", "staged", ["release"]), ("state", "started", ["release"])]
-    execute(AnsibleModule(options, required_if=needs_release, supports_check_mode=True), step)
+    execute(AnsibleModule(options, supports_check_mode=True), step)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: vllm_request
 short_description: Turn a model's name and a run's variables into what one host should serve
 description:
-  - Runs on the controller. It finds and checks the profile, and lays over it the entry for the host's card and the overrides.
+  - Runs on the controller. It checks the profile, and lays the host's card entry and the overrides over it.
   - Used by the C(vllm_pivot) role, whose variables these options mirror.
 version_added: 0.1.0
 author:

@@ -39,7 +39,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 checks:
-  description: One entry a check, with C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
+  description:
+    - Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
+    - One that reached the model also has C(latency_s).
   type: list
   elements: dict
   returned: when the checks ran

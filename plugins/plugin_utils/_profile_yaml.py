@@ -43,7 +43,8 @@ for tag, pattern in {
 }.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"), None)
 _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_written)
-_Loader.add_constructor("!unsafe", _Loader.construct_yaml_str)  # Ansible's habit; nothing here is templated anyway
+# An Ansible habit. Nothing in a profile is templated anyway.
+_Loader.add_constructor("!unsafe", lambda _loader, node: node.value)
 
 
 def load(path: Path) -> Any:

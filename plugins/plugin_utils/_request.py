@@ -8,6 +8,7 @@ from typing import Any
 from ..module_utils._engine import options, source
 from ..module_utils._errors import Refusal
 from ..module_utils._hub.repository import REPO_ID
+from ..module_utils._release import record
 from ..module_utils._release.layout import EXPERT_PARALLEL, SIZES, Layout
 from ..module_utils._release.record import Record
 from . import _catalog
@@ -58,7 +59,7 @@ class Wishes:
             snapshots.append(_snapshot(draft, str(speculation.pop("revision", "main")), "", known))
 
         ours = {**layout.options, "served-model-name": _served_names(profile, serve), SPECULATIVE: speculation or None}
-        kept_engine = known["current"]["release"]["engine"]["path"] if known["current"] else ""
+        kept_engine = next((each["release"]["engine"]["path"] for each in record.served(known)), "")
         return {
             "name": profile.name,
             "layout": str(layout),
@@ -107,9 +108,14 @@ def _served_names(profile: Profile, serve: options.Options) -> list[str]:
 
 def _snapshot(repo: str, profile_revision: str, asked: str, known: Record) -> dict[str, str]:
     """Unless a revision is asked for, or the profile's has changed, a host keeps the commit that it last served."""
-    served = [each for each in (known["current"], *known["history"]) if each]
     last = next(
-        (snapshot for each in served for snapshot in each["release"]["snapshots"] if snapshot["repo"] == repo), None
+        (
+            snapshot
+            for each in record.served(known)
+            for snapshot in each["release"]["snapshots"]
+            if snapshot["repo"] == repo
+        ),
+        None,
     )
     kept = last["commit"] if last and last["profile_revision"] == profile_revision else ""
     return {"repo": repo, "revision": asked or kept or profile_revision, "profile_revision": profile_revision}

@@ -42,14 +42,16 @@ def status_row(host: Mapping[str, Any]) -> dict[str, Any]:
         release = current["release"]
         model = release["snapshots"][0]
         notes.append(
-            f"since {current['since']}: {model['repo']} at {model['commit'][:12]}, on vLLM {release['engine']['version']}"
+            f"since {current['since']}: {model['repo']} at {model['commit'][:12]},"
+            f" on vLLM {release['engine']['version']}"
         )
     if known["history"]:
         notes.append(f"earlier releases: {', '.join(map(record.label, known['history']))}")
     if rollback and (not current or rollback["time"] >= str(current["since"])):
         failure = f" THAT FAILED: {rollback['failure']}" if rollback.get("failure") else ""
         notes.append(
-            f"rolled back from {rollback['candidate'] or 'a switch'} at {rollback['time']}: {rollback['reason']}{failure}"
+            f"rolled back from {rollback['candidate'] or 'a switch'} at {rollback['time']}:"
+            f" {rollback['reason']}{failure}"
         )
     if host["locked_by"]:
         notes.append(f"locked by {host['locked_by']}")
@@ -78,8 +80,7 @@ def rollback_targets(records: Mapping[str, Record], name: str = "") -> dict[str,
 
 
 def _named(host: str, known: Record, name: str) -> Deployment:
-    current = [known["current"]] if known["current"] and name else []
-    for each in (*current, *known["history"]):
+    for each in record.served(known) if name else known["history"]:
         if name in ("", each["id"], each["release"]["name"]):
             return each
     has = ", ".join(map(record.label, known["history"])) or "none"

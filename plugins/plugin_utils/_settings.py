@@ -13,6 +13,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ..module_utils import _gate_options
 from ..module_utils._engine import options
 from ..module_utils._errors import Refusal, suggestion
+from ..module_utils._host import systemd
 from ..module_utils._release.layout import Layout
 from ..module_utils._smoke import suite
 from ._profile_yaml import as_written
@@ -102,6 +103,8 @@ def _variable(name: str, value: Any) -> str | None:
     for pattern, remedy in RESERVED_VARIABLES.items():
         if re.fullmatch(pattern, name):
             raise Refusal(f"env cannot hold {name}.", remedy)
+    if not systemd.fits_environment(str(value)):
+        raise Refusal(f"{name} under env holds a character that systemd cannot pass on.", "Remove it.")
     # vLLM reads its switches as integers.
     return None if value is None else str(int(value) if isinstance(value, bool) else as_written(value))
 

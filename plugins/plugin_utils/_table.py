@@ -13,7 +13,7 @@ GATES = ("engine", "model", "weights", "start", "smoke", "bench", "smoke again",
 def render(hosts: Mapping[str, Mapping[str, Any]]) -> str:
     gates = [gate for gate in GATES if any(state["gates"].get(gate) for state in hosts.values())]
     rows = [["host", *gates, "outcome", "serving"]]
-    notes = []
+    hosts_of: dict[str, list[str]] = {}
     for host, state in hosts.items():
         ran = {gate: state["gates"][gate] for gate in gates if state["gates"].get(gate)}
         rows.append(
@@ -28,7 +28,9 @@ def render(hosts: Mapping[str, Mapping[str, Any]]) -> str:
         # A failed task's message repeats its failed checks.
         details = [each["detail"] for checks in ran.values() for each in checks if each["status"] == "fail"]
         said += [note for note in state.get("notes", []) if not any(detail in note for detail in details)]
-        notes += [f"{host}: {line}" for line in said]
+        for line in dict.fromkeys(said):
+            hosts_of.setdefault(line, []).append(host)
+    notes = [f"{', '.join(names)}: {line}" for line, names in hosts_of.items()]
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, *([""] if notes else []), *notes])

@@ -22,7 +22,8 @@ WRAPPER = re.compile(
     r"EngineDeadError|Engine core initialization failed|WorkerProc initialization failed|See (root cause|stack trace)"
 )
 DEATH = re.compile(
-    r"EngineCore (encountered a fatal error|failed to start)|WorkerProc failed to start|died unexpectedly|ExecMainStatus=0"
+    r"EngineCore (encountered a fatal error|failed to start)|WorkerProc failed to start"
+    r"|died unexpectedly|ExecMainStatus=0"
 )
 STARTED = re.compile(r"Application startup complete")
 ALIVE = re.compile(r'" 200 OK|Loading weights took|Model loading took|KV cache size|Initializing a V1 LLM engine')

@@ -68,7 +68,8 @@ RULES = (
     Rule(
         "runtime_oom_sparse_attention",
         OUT_OF_MEMORY,
-        "A batch needed memory that profiling did not count, as sparse attention does. Lower max-num-batched-tokens or gpu-memory-utilization.",
+        "A batch needed memory that profiling did not count, as sparse attention does."
+        " Lower max-num-batched-tokens or gpu-memory-utilization.",
     ),
     Rule(
         "dev_shm_too_small",
@@ -213,7 +214,8 @@ RULES = (
     ),
     Rule(
         "nvcc_missing_or_mismatched",
-        r"Could not find nvcc|nvcc: not found|CUDA compiler and CUDA toolkit headers are incompatible|SM 12\.x requires CUDA >=",
+        r"Could not find nvcc|nvcc: not found"
+        r"|CUDA compiler and CUDA toolkit headers are incompatible|SM 12\.x requires CUDA >=",
         "Install the CUDA toolkit that matches torch, and set CUDA_HOME in the profile's env.",
         survivable=True,
     ),
@@ -229,7 +231,8 @@ RULES = (
     ),
     Rule(
         "flashinfer_cubin_download",
-        r"BatchedGemmEnums\.h not found|Failed to connect to NVIDIA artifactory|FlashInfer's precompiled kernels are missing",
+        r"BatchedGemmEnums\.h not found|Failed to connect to NVIDIA artifactory"
+        r"|FlashInfer's precompiled kernels are missing",
         "FlashInfer's kernels could not be fetched. Run `vllm download-kernels` in the engine.",
         survivable=True,
     ),
@@ -279,7 +282,8 @@ RULES = (
     # The service
     Rule(
         "systemd_specifier_expansion",
-        r"Failed to resolve unit specifiers|Unit configuration has fatal error|Referenced but unset environment variable",
+        r"Failed to resolve unit specifiers|Unit configuration has fatal error"
+        r"|Referenced but unset environment variable",
         "A unit or drop-in has a bare % or $. Write %% and $$.",
         survivable=True,
     ),
@@ -293,7 +297,8 @@ RULES = (
     Rule(
         "nccl_p2p_hang",
         r"vLLM is using nccl==",
-        "Peer-to-peer traffic is probably blocked. Turn off the IOMMU and ACS, or set both NCCL_P2P_DISABLE=1 and disable-custom-all-reduce.",
+        "Peer-to-peer traffic is probably blocked."
+        " Turn off the IOMMU and ACS, or set both NCCL_P2P_DISABLE=1 and disable-custom-all-reduce.",
         on_stall=True,
     ),
     Rule(

@@ -8,19 +8,12 @@ import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
 
 from .. import _files
 from .._commands import run
 from .._errors import Refusal
 from . import source as sources
-
-
-class Engine(TypedDict):
-    id: str
-    path: str
-    version: str | None
-    source: str
+from .environment import Engine, describe
 
 
 @dataclass(frozen=True)
@@ -49,16 +42,6 @@ def ensure(wanted: Wanted, *, dry_run: bool = False) -> tuple[Engine, bool]:
         if not folder.exists():
             _install(wanted, source, folder)
     return describe(folder), True
-
-
-def describe(folder: Path) -> Engine:
-    metadata = next(folder.glob("lib/python*/site-packages/vllm-*.dist-info"), None)
-    if not metadata or not (folder / "bin/vllm").exists():
-        raise Refusal(
-            f"{folder} is not an environment with vLLM in it.", "Name one, or give engine= a build to install."
-        )
-    source = _files.read_text(folder / "source.txt").strip() or str(folder)
-    return Engine(id=folder.name, path=str(folder), version=metadata.stem[len("vllm-") :], source=source)
 
 
 def _name(source: str, variant: str) -> str:

@@ -12,7 +12,7 @@ from .. import _bundle, _files
 from .._checks import check, verdict
 from .._commands import as_user, run
 from .._errors import Refusal
-from . import install, options, probe
+from . import environment, options, probe
 
 TIMEOUT = 600
 
@@ -21,7 +21,7 @@ def ask(
     engine: Path, model: Path, serve: options.Options, *, user: str | None, memory: Path, remember: bool
 ) -> dict[str, Any]:
     """`checks`, and in `argv` the options as this engine's command line takes them."""
-    install.describe(engine)
+    environment.describe(engine)
     if not (model / "config.json").is_file():
         raise Refusal(f"{model} has no config.json.", "Name a model's folder or its Hub id.")
     question = {"model": str(model), "serve": serve}

@@ -79,6 +79,8 @@ def _arguments(name: str, value: Any, shape: Shape) -> list[str]:
             return [f"--{name}"]
         opposite = name[3:] if name.startswith("no-") else f"no-{name}"
         return [f"--{opposite}"] if shape == "toggle" else []
+    if "--" in (value if isinstance(value, list) and shape != "one" else [value]):
+        raise Refusal(f"The option {name} cannot be '--', which the parser drops.", "Choose another value.")
     # The equals sign keeps a value that begins with a dash from being read as an option.
     if shape == "one":
         return [f"--{name}={_text(value)}"]

@@ -69,7 +69,7 @@ class Probe:
             return check(question.__name__, "fail", refusal.cause, refusal.remedy)
         except Exception as error:
             remedy = "The start and the smoke gate will still judge it."
-            return check(question.__name__, "warn", f"This engine could not be asked. {_reason(error)}", remedy)
+            return check(question.__name__, "warn", f"This engine could not be asked ({_reason(error)}).", remedy)
 
     def architecture(self) -> Check:
         supported = set(_vllm("model_executor.models.registry", "ModelRegistry").get_supported_archs())

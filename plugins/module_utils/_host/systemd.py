@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import subprocess
+import sys
+import syslog
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -53,6 +55,12 @@ def journal(invocation: str, last: int | None = None) -> Iterator[str]:
         yield from reader.stdout or ()
 
 
+def log(text: str, priority: int = syslog.LOG_INFO) -> None:
+    """For a program that runs in a unit, whose output the journal reads."""
+    sys.stdout.writelines(f"<{priority}>{line}\n" for line in text.splitlines())
+    sys.stdout.flush()
+
+
 def quote(text: str) -> str:
     """One word of a unit file, such as an Environment= assignment, that systemd reads back as `text`."""
     return '"' + "".join(map(_escaped, text)) + '"'
@@ -61,6 +69,11 @@ def quote(text: str) -> str:
 def quote_argument(text: str) -> str:
     """The same for an argument in ExecStart=, where systemd also expands $VARIABLES."""
     return quote(text.replace("$", "$$"))
+
+
+def fits_environment(text: str) -> bool:
+    """systemd drops, with only a warning, a variable that holds one of Unicode's non-characters."""
+    return not any(0xFDD0 <= ord(each) <= 0xFDEF or ord(each) & 0xFFFE == 0xFFFE for each in text)
 
 
 def _escaped(character: str) -> str:

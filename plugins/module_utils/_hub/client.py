@@ -11,10 +11,8 @@ from .._errors import Refusal
 from . import repository
 from .manifest import Entry
 
-try:
+with contextlib.suppress(ImportError):  # the module reports it
     import huggingface_hub
-except ImportError:
-    pass  # the module reports it
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,9 @@ class Hub:
     token: str | None = field(default=None, repr=False)
 
     def default_cache(self) -> Path:
-        return Path(huggingface_hub.constants.HF_HUB_CACHE)
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        return Path(HF_HUB_CACHE)
 
     def resolve(self, revision: str) -> str:
         token = self.token or huggingface_hub.get_token()
@@ -40,7 +40,9 @@ class Hub:
             }
 
     def download(self, name: str, commit: str, cache_dir: Path, local_dir: Path | None, *, force: bool) -> None:
-        huggingface_hub.utils.disable_progress_bars()
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        disable_progress_bars()
         with self._explained(commit):
             huggingface_hub.hf_hub_download(
                 self.repo,

@@ -23,7 +23,7 @@ NOT_FOR_SERVING = ("*.md", "*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.pdf"
 
 
 def select(names: Iterable[str], allow: Sequence[str] | None, ignore: Sequence[str] | None) -> list[str]:
-    """Without `allow`, all that vLLM may read: no other runtime's weights, and pickles only if nothing else has them."""
+    """Without `allow`, all that vLLM may read: no other runtime's weights, and pickles only as a last resort."""
     names = sorted(names)
     if allow:
         chosen = [name for name in names if _matches(name, allow)]

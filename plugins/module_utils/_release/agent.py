@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import syslog
 import time
 import traceback
 from typing import Any
@@ -35,7 +36,7 @@ def run_job() -> None:
     began = time.monotonic()
 
     def say(text: str) -> None:
-        print(text, flush=True)
+        systemd.log(text)
         job["progress"].append(f"{time.monotonic() - began:4.0f} s  {text}")
         _files.write_json(paths.JOB, job)
 
@@ -55,7 +56,9 @@ def _failure(job: jobs.Job, error: Exception) -> dict[str, Any]:
     if not isinstance(error, Refusal):
         traceback.print_exc()
         error = Refusal(f"{error!r}.", f"This is a fault of the collection. See `journalctl -u {jobs.UNIT}`.")
-    # systemd reads the number as the line's priority: critical, or error.
-    print(f"<2>ROLLBACK FAILED: {error}" if job["name"] == "restore" else f"<3>{error}", flush=True)
+    if job["name"] == "restore":
+        systemd.log(f"ROLLBACK FAILED: {error}", syslog.LOG_CRIT)
+    else:
+        systemd.log(str(error), syslog.LOG_ERR)
     diagnosis = {"diagnosis": error.diagnosis} if isinstance(error, StartFailed) else {}
     return {"checks": [check(job["name"], "fail", error.cause, error.remedy)], **diagnosis}

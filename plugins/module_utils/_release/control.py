@@ -80,7 +80,7 @@ class Pivot:
         return {**result, "changed": bool(diffs), "diff": diffs}
 
     def start(self, release: Release, replaces: str | None) -> Result:
-        """Arms the revert timer and launches the start. `replaces` is the release that the pivot was planned against."""
+        """Arms the revert timer and launches the start. `replaces` is the release that the pivot expects."""
         self.lock()
         pending = jobs.switch()
         if pending and pending["candidate"]["id"] == record.identify(release):
@@ -93,6 +93,8 @@ class Pivot:
         candidate, in_place = placement.plan(release, known, gpus.survey(), self.policy)
         if absent := status.missing_files(candidate):
             raise Refusal(f"{record.label(candidate)} cannot start: {'; '.join(absent)}.", "Pivot to it instead.")
+        if not systemd.is_active(gateway.UNIT):
+            raise Refusal(f"{gateway.UNIT} is not running.", "Start it, or run a pivot, which sets it up.")
         _require_spare_disk(paths.STATE, Path(release["home"]).parent)
         with _files.locked(paths.MUTEX):
             systemd.systemctl("start", jobs.REVERT_TIMER)
@@ -133,7 +135,7 @@ class Pivot:
         return {}
 
     def remove(self) -> Result:
-        """Removes every unit of the collection. The current release goes into the history, to roll back to."""
+        """Removes every unit of the collection. The current release goes into the history."""
         self.lock()
         names = [
             name for name in (*agent_units.NAMES, gateway.UNIT, *unit.installed()) if (paths.UNITS / name).exists()

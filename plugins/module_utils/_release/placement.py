@@ -27,7 +27,7 @@ def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tu
     """The deployment, and whether the current one has to stop first."""
     release_id, current = record.identify(release), known["current"]
     if current and current["id"] == release_id:
-        return {**current, "release": release}, True
+        return {**current, "release": {**release, "address": current["release"]["address"]}}, True
     layout = Layout.parse(release["layout"])
     groups, in_place = choose_gpus(layout, gpus, current, policy)
     taken = [replica["port"] for replica in current["replicas"]] if current else []
@@ -51,7 +51,7 @@ def choose_gpus(
     layout: Layout, gpus: list[Gpu], current: Deployment | None, policy: Policy
 ) -> tuple[list[list[int]], bool]:
     if not gpus:
-        return [[] for _ in range(layout.replicas)], True
+        return [[] for _replica in range(layout.replicas)], True
     allowed = [gpu for gpu in gpus if not policy.allowed_gpus or gpu["index"] in policy.allowed_gpus]
     needed = layout.replicas * layout.gpus_per_replica
     if needed > len(allowed):

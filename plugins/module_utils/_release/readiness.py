@@ -101,12 +101,7 @@ class _Start:
         CPU time is not: a hang in NCCL spins at 100%.
         """
         known = len(self.seen)
-        for line in systemd.journal(self.invocation, last=300):
-            text = split(line)[1]
-            if not NOISE.search(text) and hash(text) not in self.seen:
-                self.seen.add(hash(text))
-                self.last_line = text[:300]
-                self.phase = max(self.phase, *(n for n, (_, sign) in enumerate(PHASES) if re.search(sign, text)))
+        self._read_log()
         pids = processes.of_unit(self.unit)
         self.seen.update(pids)
         taken_in = sum(map(processes.bytes_taken_in, pids))
@@ -117,11 +112,20 @@ class _Start:
         if time.monotonic() > self.deadline:
             raise self._failure("ran out of vllm_service_start_timeout")
 
+    def _read_log(self) -> None:
+        for line in systemd.journal(self.invocation, last=300):
+            text = split(line)[1]
+            if not NOISE.search(text) and hash(text) not in self.seen:
+                self.seen.add(hash(text))
+                self.last_line = text[:300]
+                self.phase = max(self.phase, *(n for n, (_name, sign) in enumerate(PHASES) if re.search(sign, text)))
+
     def _failure(self, what: str, *, stalled: bool = False) -> StartFailed:
         try:
             run(["journalctl", "--sync"], timeout=10)
         except Refusal:
             time.sleep(1)
+        self._read_log()
         diagnosis = diagnose(systemd.journal(self.invocation), stalled=stalled)
         last = "" if diagnosis["kind"] or not self.last_line else f" Its last line: {self.last_line}"
         return StartFailed(f"{self.unit} {what} while {PHASES[self.phase][0]}.{last}", diagnosis, self.unit)

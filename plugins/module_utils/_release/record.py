@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from .. import _files
 from .._checks import Check
-from .._engine.install import Engine
+from .._engine.environment import Engine
 from .._errors import Refusal
 from .._host import paths
 
@@ -67,9 +67,9 @@ class Record(TypedDict):
 
 
 def identify(release: Release) -> str:
-    """A hash of all that a change of would need a restart."""
+    """The same on every host that serves the same thing. Its address, ports and GPUs are not part of it."""
     fixed = [release["name"], release["layout"], release["serve"], release["env"]]
-    places = [release["engine"]["path"], release["user"], release["home"], release["address"]]
+    places = [release["engine"]["path"], release["user"], release["home"]]
     return _files.fingerprint([fixed, places, [snapshot["path"] for snapshot in release["snapshots"]]])[:8]
 
 
@@ -85,6 +85,11 @@ def units(deployment: Deployment | None) -> list[str]:
 
 def urls(deployment: Deployment) -> list[str]:
     return [f"http://{deployment['release']['address']}:{replica['port']}" for replica in deployment["replicas"]]
+
+
+def served(record: Record) -> list[Deployment]:
+    """The current release and the earlier ones, newest first."""
+    return [each for each in (record["current"], *record["history"]) if each]
 
 
 def now() -> str:
@@ -106,7 +111,7 @@ def load() -> Record:
 def commit(deployment: Deployment | None) -> None:
     """This one atomic write is the moment at which a switch has happened."""
     record = load()
-    earlier = [each for each in (record["current"], *record["history"]) if each and units(each) != units(deployment)]
+    earlier = [each for each in served(record) if units(each) != units(deployment)]
     _files.write_json(paths.RECORD, {**record, "current": deployment, "history": earlier[:HISTORY]})
 
 

@@ -1,4 +1,4 @@
-"""The three jobs of a switch: start a candidate behind a closed gateway, commit it, or restore what the record names."""
+"""The three jobs of a switch: start a candidate out of clients' reach, commit it, or restore the recorded release."""
 
 from __future__ import annotations
 

@@ -153,7 +153,7 @@ def start_at_boot(only: list[str]) -> None:
     if others:
         systemd.systemctl("disable", "--no-reload", *others)
     if absent := [unit for unit in only if not systemd.boot_link(unit).is_symlink()]:
-        systemd.systemctl("enable", "--no-reload", *absent)
+        systemd.systemctl("enable", *absent)
 
 
 def remove(units: list[str]) -> None:

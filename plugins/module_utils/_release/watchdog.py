@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import syslog
 import time
 from typing import TypedDict
 
@@ -12,10 +13,8 @@ from .._errors import Refusal
 from .._host import paths, systemd
 from . import jobs, record
 
-try:
+with contextlib.suppress(ImportError):  # the agent runs in the tools environment, which has it
     from prometheus_client.parser import text_string_to_metric_families
-except ImportError:
-    pass  # the agent runs in the tools environment, which has it
 
 # The KV cache's usage is here because during a long prefill nothing else moves.
 SIGNS_OF_WORK = (
@@ -46,7 +45,7 @@ def patrol(hang_timeout: float) -> None:
         if watch and time.monotonic() < watch["alive_at"] + hang_timeout:
             after[unit] = watch
         elif watch and not jobs.switch():
-            print(f"<3>{unit} has done no work and answered no request for {hang_timeout:g} s. Restarting it.")
+            systemd.log(f"{unit} has done nothing for {hang_timeout:g} s. Restarting it.", syslog.LOG_ERR)
             systemd.systemctl("try-restart", "--no-block", unit)
     _files.write_json(paths.WATCHDOG, after)
 

@@ -53,9 +53,12 @@ def run(program: str) -> str:
 def _command() -> list[str]:
     prefix = Path(sys.base_prefix).resolve()
     argv = ["bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    argv += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
+    argv += ["--unshare-pid", "--unshare-ipc", "--unshare-uts"]
     if os.geteuid() == 0:
-        argv += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        # bwrap's own --unshare-net raises a loopback interface, which root in a container may not.
+        argv = ["unshare", "--net", *argv, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+    else:
+        argv += ["--unshare-net"]
     python = Path(sys.executable).resolve()
     for path in (Path("/usr/lib"), Path("/usr/lib64"), Path("/lib"), Path("/lib64"), prefix / "lib", python):
         for parent in reversed(path.parents):

@@ -40,10 +40,13 @@ def run(endpoint: Endpoint, names: Sequence[str] | None, timeout: float) -> list
         return [check(name, "fail", refusal.cause, refusal.remedy) for name in names]
 
     def run_one(name: str) -> Check:
+        began = time.monotonic()
         try:
-            return CHECKS[name](chat)
+            result = CHECKS[name](chat)
         except Refusal as refusal:
-            return check(name, "fail", refusal.cause, refusal.remedy)
+            result = check(name, "fail", refusal.cause, refusal.remedy)
+        result["latency_s"] = round(time.monotonic() - began, 3)
+        return result
 
     with ThreadPoolExecutor(len(names)) as pool:
         return list(pool.map(run_one, names))

@@ -15,9 +15,25 @@
     create_home: false
     shell: /usr/sbin/nologin
 
-- name: Configure the gateway
-  ansible.builtin.import_tasks: configure.yml
+- name: Apply the settings
+  block:
+    - name: Configure the gateway
+      ansible.builtin.import_tasks: configure.yml
 
-- name: Run the gateway
-  ansible.builtin.include_tasks: run.yml
-  when: not (ansible_check_mode and __vllm_gateway_unit is changed)
+    - name: Run the gateway
+      ansible.builtin.include_tasks: run.yml
+      when: not (ansible_check_mode and __vllm_gateway_unit is changed)
+
+  rescue:
+    # Left on disk, settings that do not work would take the gateway down at its next start.
+    - name: Put back the settings that worked
+      ansible.builtin.command:
+        cmd: find {{ __vllm_gateway_loaded }} -type f -not -name servers.cfg -exec cp --archive -t {{ __vllm_gateway_dir }} {} +
+        removes: "{{ __vllm_gateway_loaded }}"
+      when: not ansible_check_mode
+
+    - name: Refuse the new settings
+      ansible.builtin.fail:
+        msg: >-
+          The gateway did not take its settings. Check that {{ vllm_gateway_bind }}:{{ vllm_gateway_port }} is free on this host
+          and that any certificate is sound. The failed task above and `journalctl -u vllm-gateway` say more.

@@ -9,12 +9,13 @@
 # Asked of the host instead of left to a handler, so that a new key is not lost when a run is interrupted.
 - name: Run | Look for settings that it has not loaded
   ansible.builtin.command:
-    cmd: find {{ __vllm_gateway_dir }} -type f -not -name servers.cfg -cnewer /run/vllm-gateway/loaded
-  register: __vllm_gateway_unloaded
+    cmd: diff --brief --recursive --exclude=servers.cfg {{ __vllm_gateway_loaded }} {{ __vllm_gateway_dir }}
+  register: __vllm_gateway_difference
   changed_when: false
+  failed_when: false
 
 - name: Run | Load them
-  when: __vllm_gateway_unloaded.stdout | default('') | length > 0
+  when: __vllm_gateway_difference.rc != 0
   block:
     - name: Run | Reload the gateway, which lets open streams finish
       ansible.builtin.systemd_service:
@@ -37,7 +38,6 @@
       delay: 1
 
     - name: Run | Note that they are loaded
-      ansible.builtin.file:
-        path: /run/vllm-gateway/loaded
-        state: touch
-        mode: "0644"
+      ansible.builtin.command:
+        cmd: "{{ __vllm_gateway_note_loaded }}"
+      changed_when: true

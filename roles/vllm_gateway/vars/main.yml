@@ -4,3 +4,7 @@ __vllm_gateway_user: vllm-gateway
 __vllm_gateway_is_loopback: "{{ vllm_gateway_bind is match('127\\.') or vllm_gateway_bind == '::1' }}"
 __vllm_gateway_needs_haproxy: "{{ 'haproxy' in vllm_host_state.missing_packages }}"
 __vllm_gateway_files: -f {{ __vllm_gateway_dir }}/haproxy.cfg -f {{ __vllm_gateway_dir }}/servers.cfg
+
+# A copy of the settings that the running gateway has accepted.
+__vllm_gateway_loaded: /run/modelops-vllm-gateway
+__vllm_gateway_note_loaded: /usr/bin/cp --archive --no-target-directory {{ __vllm_gateway_dir }} {{ __vllm_gateway_loaded }}

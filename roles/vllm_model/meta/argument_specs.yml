@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Check a model against an engine, then fetch it
-    description: Fetches the small files, asks the engine, and only then fetches the weights. Registers C(vllm_model_check_result) and C(vllm_model_weights_result).
+    description:
+      - Fetches the small files, asks the engine, and only then fetches the weights.
+      - Registers C(vllm_model_check_result) and C(vllm_model_weights_result).
     options:
       vllm_model_snapshots:
         description: The model, then any draft model, each with a C(repo) and a C(commit) or branch.

@@ -1,4 +1,9 @@
 ---
+- name: Survey | Refuse an empty inventory
+  ansible.builtin.fail:
+    msg: The inventory has no hosts. Give one with -i, or copy inventory/example to inventory/fleet.
+  when: groups.all | length == 0
+
 - name: Survey | Gather the settings of a switch
   ansible.builtin.import_role:
     name: modelops.vllm.vllm_service

@@ -1,0 +1,65 @@
+# .venv has the oldest supported ansible-core, and .venv-newest the newest. VENV= picks the one for `make scenario`.
+VENV ?= .venv
+MODEL ?= smollm2-135m
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+.PHONY: demo demo-down test lint sanity unit scenario bench clean
+.NOTPARALLEL:
+
+demo:
+	@scripts/check-machine 16
+	@$(MAKE) --no-print-directory lab-tools
+	@.venv/bin/python -m lab up 1
+	@echo "==> The engine is $(or $(ENGINE),the lab's pinned community CPU build of vLLM 0.32.0. ENGINE= picks another)."
+	.venv/bin/ansible-playbook -i inventory/lab playbooks/pivot.yml -e model=$(MODEL) $(if $(ENGINE),-e 'engine=$(ENGINE)')
+	@echo "$(MODEL) is serving until you run 'make demo-down'. Ask it:"
+	@echo
+	@echo "curl -s --noproxy '*' http://127.77.0.1:8077/v1/chat/completions -H 'Content-Type: application/json'" \
+		"-d '{\"model\": \"default\", \"temperature\": 0, \"max_tokens\": 50," \
+		"\"messages\": [{\"role\": \"user\", \"content\": \"What is the capital of France?\"}]}'"
+
+demo-down:
+	@python3 -B -m lab down
+
+test:
+	@scripts/check-machine 20
+	@$(MAKE) --no-print-directory lint sanity unit
+	@$(MAKE) --no-print-directory scenario NAME=default VENV=.venv
+	@$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest
+
+lint: .venv/.ready
+	ruff check
+	ruff format --check
+	mypy
+	ANSIBLE_COLLECTIONS_PATH=$(CURDIR)/playbooks/collections ansible-lint
+
+sanity: .venv/.ready
+	scripts/sanity
+
+unit: .venv/.ready .venv-newest/.ready
+	@scripts/need bubblewrap git
+	.venv/bin/pytest -q
+	.venv-newest/bin/pytest -q tests/playbooks
+
+scenario: lab-tools $(VENV)/.ready
+	molecule test --scenario-name $(or $(NAME),default)
+
+bench: lab-tools
+	@scripts/check-machine 20
+	.venv/bin/python -m benchmarks $(NAME)
+
+clean:
+	python3 -B -m lab clean
+	rm -rf .venv .venv-newest .venv-uv .lab .ansible build
+
+.PHONY: lab-tools
+lab-tools: .venv/.ready
+	@scripts/need curl debootstrap git openssh-client systemd-container
+
+REQUIREMENTS = requirements-dev.txt roles/vllm_host/files/requirements.txt
+
+.venv/.ready: $(REQUIREMENTS)
+	@scripts/setup .venv 3.11 'ansible-core>=2.19,<2.20'
+
+.venv-newest/.ready: $(REQUIREMENTS)
+	@scripts/setup .venv-newest 3.13 ansible-core

@@ -1,0 +1,22 @@
+"""python -m benchmarks [outage] [gateway] [fleet]. Without a name, all run."""
+
+from __future__ import annotations
+
+import sys
+
+from . import fleet, gateway, outage
+
+BENCHMARKS = {"outage": outage.run, "gateway": gateway.run, "fleet": fleet.run}
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Use {', '.join(BENCHMARKS)}.")
+    for name in names:
+        print(f"\n{name}", flush=True)
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""What HAProxy adds. The server is the scripted one, since real vLLM on a CPU cannot feed 256 streams."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import time
+from statistics import median
+
+from lab.drive import GATEWAY_PORT, record, shell
+from lab.hosts import Host
+
+from .bench_lab import ON_THE_STANDIN, fleet_of, show
+
+REQUESTS = 2000
+STREAMS = 256
+TOKEN_SECONDS = 0.025
+ROUNDS = 3
+
+
+def run() -> None:
+    with fleet_of(1, ON_THE_STANDIN) as fleet:
+        fleet.pivot(vllm_pivot_env={"STANDIN_TOKEN_SECONDS": TOKEN_SECONDS})
+        (host,) = fleet.hosts
+        ports = (record(host)["current"]["replicas"][0]["port"], GATEWAY_PORT)
+
+        # The two arms take turns, so that a busy moment on the machine falls on both.
+        direct, through = map(median, zip(*([_round_trip(host, port) for port in ports] for _ in range(REQUESTS))))
+        show("median request, direct and through the gateway", f"{direct:.2f}, {through:.2f} ms")
+        show("added", f"{through - direct:.2f} ms", "under 1 ms", is_met=through - direct < 1)
+
+        direct, through = map(median, zip(*([_throughput(host, port) for port in ports] for _ in range(ROUNDS))))
+        show(f"{STREAMS} streams, direct and through the gateway", f"{direct:.0f}, {through:.0f} tok/s")
+        show("kept", f"{through / direct:.1%}", "at least 97%", is_met=through / direct >= 0.97)
+
+
+def _round_trip(host: Host, port: int) -> float:
+    began = time.perf_counter()
+    connection = http.client.HTTPConnection(host.address, port, timeout=10)
+    connection.request("GET", "/v1/models")
+    json.load(connection.getresponse())["data"]
+    connection.close()
+    return (time.perf_counter() - began) * 1000
+
+
+def _throughput(host: Host, port: int) -> float:
+    release = record(host)["current"]["release"]
+    client = f"{release['engine']['path']}/lib/*/site-packages/vllm/vllm-rs bench serve --base-url=http://{host.address}:{port}"
+    load = f"--max-concurrency={STREAMS} --num-prompts={STREAMS * 2} --random-input-len=32 --random-output-len=200"
+    model = f"--model=default --tokenizer={release['snapshots'][0]['path']} --dataset-name=random"
+    script = f"cd /tmp; {client} {load} {model} --save-result --result-filename=result.json >&2; cat result.json"
+    result = json.loads(shell(host, script))
+    if result["completed"] != STREAMS * 2:
+        raise SystemExit(f"Only {result['completed']} of {STREAMS * 2} requests completed on port {port}.")
+    return float(result["output_throughput"])

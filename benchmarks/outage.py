@@ -1,0 +1,54 @@
+"""The outage that a polling client sees on real vLLM: a pivot against a bare stop and start, with warm caches."""
+
+from __future__ import annotations
+
+from statistics import median
+from typing import Any
+
+from lab.client import Poller, ask
+from lab.drive import gateway, record, shell, wait_for
+from lab.hosts import Host
+
+from .bench_lab import Fleet, fleet_of, show
+
+ROUNDS = 3
+ALLOWANCE = 5
+
+
+def run() -> None:
+    with fleet_of(1) as fleet:
+        fleet.pivot()
+        (host,) = fleet.hosts
+        rounds = [(_bare_restart(host), *_pivot_in_place(fleet, number)) for number in range(ROUNDS)]
+        for what, figures in zip(
+            ("bare stop, start and first answer", "pivot in place", "of which the gates' requests"), zip(*rounds)
+        ):
+            show(what, ", ".join(f"{seconds:.1f}" for seconds in figures) + " s")
+        added = median(pivot - bare - gates for bare, pivot, gates in rounds)
+        show("added by the collection, median", f"{added:.1f} s", f"at most {ALLOWANCE} s", is_met=added <= ALLOWANCE)
+
+        fleet.add_cards()
+        with Poller(gateway(host), pause=0.5) as client:
+            fleet.pivot()
+        failed = sum(answer.status != 200 for answer in client.answers)
+        show("side by side, failed requests", f"{failed} of {len(client.answers)}", "none", is_met=not failed)
+
+
+def _bare_restart(host: Host) -> float:
+    (replica,) = record(host)["current"]["replicas"]
+    direct = f"http://{host.address}:{replica['port']}"
+    with Poller(direct, pause=0.1) as client:
+        shell(host, f"sleep 1; systemctl stop {replica['unit']}; systemctl start {replica['unit']}")
+        wait_for(lambda: client.answers[-1].status == 200, 600)
+    wait_for(lambda: ask(gateway(host)).status == 200)
+    return client.outage
+
+
+def _pivot_in_place(fleet: Fleet, number: int) -> tuple[float, float]:
+    """The outage, and the time in it that the gates spent waiting for the model."""
+    (host,) = fleet.hosts
+    with Poller(gateway(host), pause=0.1) as client:
+        # Another release that starts exactly as fast.
+        row: dict[str, Any] = fleet.pivot(vllm_pivot_extra_serve={"seed": number + 1}).hosts[host.name]
+    smoke = sum(max(check["latency_s"] for check in row["gates"][gate]) for gate in ("smoke", "smoke again"))
+    return client.outage, smoke + sum(point["duration_s"] for point in row["points"])

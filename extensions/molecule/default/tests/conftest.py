@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import pytest
+
+from lab.hosts import Host
+
+
+@pytest.fixture
+def inventory():
+    return Path(__file__).parents[1] / "inventory"
+
+
+@pytest.fixture
+def server():
+    """It has served smollm2-360m, and now serves smollm2-135m."""
+    return Host(11)

@@ -1,0 +1,62 @@
+"""The host after two pivots and a third that had nothing to do."""
+
+import pytest
+
+from lab.client import session
+from lab.drive import gateway, record, shell
+
+
+@pytest.mark.parametrize("name", ["default", "smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+def test_the_model_answers_through_the_gateway(server, name):
+    question = {
+        "model": name,
+        "temperature": 0,
+        "messages": [{"role": "user", "content": "What is the capital of France?"}],
+    }
+    reply = session().post(f"{gateway(server)}/v1/chat/completions", json={**question, "max_tokens": 12}, timeout=120)
+    assert "Paris" in reply.json()["choices"][0]["message"]["content"]
+
+
+def test_both_releases_passed_every_check(server):
+    known = record(server)
+    releases = [known["current"], *known["history"]]
+    assert [each["release"]["name"] for each in releases] == ["smollm2-135m", "smollm2-360m"]
+    for each in releases:
+        assert {gate: {check["status"] for check in checks} for gate, checks in each["gates"].items()} == {
+            gate: {"pass"} for gate in ("engine", "model", "weights", "start", "smoke", "bench", "smoke again")
+        }
+        assert [point["tok_s_user"] > 0 for point in each["points"]] == [True, True]
+
+
+def test_the_repeated_pivot_restarted_nothing(server):
+    starts = shell(
+        server, "journalctl -o cat _PID=1 | grep -E '^Started vllm-(smollm2|gateway)' | cut -d- -f2,3 | cut -d. -f1"
+    )
+    assert starts.split() == ["gateway", "smollm2-360m", "smollm2-135m"]
+
+
+def test_the_unit_is_what_an_operator_expects(server):
+    current = record(server)["current"]
+    unit, release = current["replicas"][0]["unit"], current["release"]
+    pid = shell(server, f"systemctl show --value -p MainPID {unit}")
+    environment = dict(
+        line.split("=", 1) for line in shell(server, f"tr '\\0' '\\n' < /proc/{pid}/environ").splitlines()
+    )
+    as_the_service = f"nsenter --target {pid} --mount runuser -u vllm --"
+
+    assert unit.startswith("vllm-smollm2-135m-tp1-r0-")
+    assert "; enabled;" in shell(server, "systemctl status 'vllm-smollm2-*'")
+    assert "Application startup complete" in shell(server, f"journalctl -u {unit}")
+    assert shell(server, "systemd-analyze verify /etc/systemd/system/vllm-* 2>&1") == ""
+    assert 0 < int(shell(server, f"stat -c %u /proc/{pid}")) < 1000
+    assert int(shell(server, f"awk '/open files/ {{print $4}}' /proc/{pid}/limits")) > 1024
+    assert environment["PATH"].startswith(f"{release['engine']['path']}/bin:")
+    assert (environment["HF_HUB_OFFLINE"], environment["VLLM_NO_USAGE_STATS"]) == ("1", "1")
+    assert (
+        shell(
+            server,
+            f"{as_the_service} find {environment['HOME']} /opt/modelops-vllm/engines /run/lock -maxdepth 0 -writable",
+        )
+        == release["home"]
+    )
+    assert shell(server, f"ls {release['home']}/.cache") != ""

@@ -1,0 +1,129 @@
+"""The gates, failing on real vLLM."""
+
+import json
+import subprocess
+
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils import _bundle
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import probe
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lab.client import Poller
+from lab.drive import BIN, Run, environment, gateway, put, record, shell
+from lab.places import CHECKOUT
+
+TEXT = st.text(st.sampled_from("ab-_.=+ \"'%$\\{}\n;#é")).filter(lambda text: text != "--")
+OPTIONS = st.fixed_dictionaries(
+    {
+        "response-role": TEXT,
+        "enable-prefix-caching": st.booleans(),
+        "disable-log-stats": st.booleans(),
+        "override-generation-config": st.dictionaries(TEXT, TEXT | st.booleans() | st.none(), min_size=1),
+        "allowed-origins": st.lists(TEXT),
+        "middleware": st.lists(TEXT, min_size=1),
+        "served-model-name": st.lists(TEXT.map("x{}".format), min_size=1),
+    }
+)
+PARSE = """
+import json, sys
+sys.path.insert(0, "/tmp/probe.pyz")
+from modelops_vllm._engine import options, probe
+from vllm.entrypoints.cli.serve import ServeSubcommand
+from vllm.utils.argparse_utils import FlexibleArgumentParser
+parser = FlexibleArgumentParser()
+shapes = probe._shapes(ServeSubcommand().subparser_init(parser.add_subparsers()))
+def seen(written):
+    parsed = parser.parse_args(["serve", "model", *options.to_argv(written, shapes)])
+    return {name: getattr(parsed, name.replace("-", "_")) for name in written}
+json.dump([seen(each) for each in json.load(open("/tmp/written.json"))], open("/tmp/seen.json", "w"))
+"""
+
+
+@pytest.fixture
+def release(server):
+    return record(server)["current"]["release"]
+
+
+@pytest.fixture
+def module(inventory, tmp_path):
+    def run(name, **arguments):
+        argv = [BIN / "ansible", "vllm", "-i", inventory, "--become", f"--playbook-dir={CHECKOUT}/playbooks"]
+        argv += ["-m", f"modelops.vllm.{name}", "-a", json.dumps(arguments)]
+        argv += ["-e", "ansible_python_interpreter=/opt/modelops-vllm/tools/bin/python"]
+        done = subprocess.run(
+            argv, cwd=tmp_path, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        )
+        return json.loads(done.stdout.partition(" => ")[2])
+
+    return run
+
+
+def test_vllms_own_parser_reads_back_what_was_written(server, release):
+    written = []
+
+    # One engine process for all examples, since each would take ten seconds to import it.
+    @settings(max_examples=200, database=None)
+    @given(OPTIONS)
+    def collect(options):
+        written.append(options)
+
+    collect()
+    put(server, "/tmp/probe.pyz", _bundle.pack(probe))
+    put(server, "/tmp/written.json", json.dumps(written))
+    put(server, "/tmp/parse.py", PARSE)
+
+    seen = shell(server, f"{release['engine']['path']}/bin/python -B /tmp/parse.py >&2; cat /tmp/seen.json")
+
+    assert json.loads(seen) == written
+
+
+def test_each_check_of_the_model_can_fail_and_remote_code_does_not_run_as_root(server, release, module):
+    config = {"architectures": ["NovelForCausalLM"], "model_type": "novel", "auto_map": {"AutoConfig": "novel.Config"}}
+    put(server, "/srv/novel/config.json", json.dumps(config))
+    put(server, "/srv/novel/novel.py", "import os\nraise RuntimeError(f'ran as {os.getuid()}')\n")
+    serve = {"trust-remote-code": True, "tool-call-parser": "minimax-m2", "max-model-length": 8}
+
+    result = module("vllm_model_check", engine=release["engine"]["path"], model="/srv/novel", serve=serve)
+
+    failed = {check["name"]: check["detail"] for check in result["checks"] if check["status"] == "fail"}
+    assert set(failed) == {"architecture", "config", "tokenizer", "parsers", "options"}
+    assert "ran as 65534" in failed["config"]
+    assert "Did you mean 'minimax_m2'" in failed["parsers"]
+    assert "Did you mean 'max-model-len'" in failed["options"]
+
+
+def test_a_value_that_the_engine_refuses_stops_the_pivot_while_the_old_model_serves(server, inventory):
+    with Poller(gateway(server), pause=2) as client:
+        run = Run("pivot", inventory, model="smollm2-135m", vllm_pivot_extra_serve={"dtype": "float31"}).wait()
+
+    assert run.outcomes == ["failed"], run
+    assert "invalid choice: 'float31'" in run.output
+    assert client.story == ["smollm2-135m"]
+
+
+def test_the_python_load_client_measures_and_a_floor_fails(server, release, module):
+    where = {"url": gateway(server), "engine": release["engine"]["path"], "tokenizer": release["snapshots"][0]["path"]}
+
+    result = module(
+        "vllm_bench", **where, client="python", concurrency=[2], input_len=16, output_len=8, min_tok_s_user=1e6
+    )
+
+    assert [(check["name"], check["status"]) for check in result["checks"]] == [
+        ("requests", "pass"),
+        ("min_tok_s_user", "fail"),
+    ]
+    assert (result["points"][0]["requests"], result["points"][0]["failed"]) == (4, 0)
+
+
+def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_client(server, inventory):
+    nonsense = {"load-format": "dummy", "served-model-name": "nonsense", "max-model-len": 256}
+
+    with Poller(gateway(server), pause=1) as client:
+        run = Run("pivot", inventory, model="smollm2-135m", vllm_pivot_extra_serve=nonsense).wait()
+
+    assert run.status != 0
+    assert run.outcomes == ["rolled back"], run
+    gates = {gate: {check["status"] for check in checks} for gate, checks in run.hosts[server.name]["gates"].items()}
+    assert (gates["start"], gates["smoke"], gates["restored"]) == ({"pass"}, {"fail"}, {"pass"})
+    assert client.story == ["smollm2-135m", "service_unavailable 10", "smollm2-135m"]

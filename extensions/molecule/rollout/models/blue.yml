@@ -1,0 +1,3 @@
+---
+repo: HuggingFaceTB/SmolLM2-135M-Instruct
+layout: tp4

@@ -1,0 +1,100 @@
+"""`bad` takes all eight cards, so `blue` has to stop for it and be brought back."""
+
+from lab.drive import put, record, shell
+
+
+def faulty(fault):
+    return {"model": "bad", "vllm_pivot_env": {"STANDIN_FAULT": fault}}
+
+
+def test_a_crash_on_the_canary_is_diagnosed_and_reaches_no_other_host(fleet):
+    run = fleet.run("pivot", **faulty("crash"))
+
+    assert run.status != 0
+    assert run.outcomes == ["rolled back", "staged", "staged"], run
+    assert "kv_cache_too_small: ValueError: No available memory" in run.output
+    assert "lab21  pass    warn   pass     fail   pass      rolled back  blue tp4" in run.output
+    assert [fleet.story(host) for host in fleet.hosts] == [["blue", "-", "blue"], ["blue"], ["blue"]]
+    assert shell(fleet.hosts[0], "ls /etc/systemd/system | grep -c vllm-bad || true") == "0"
+
+
+def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_back(fleet):
+    cases = [
+        ("hang", "start", "made no progress for 8 s while starting the workers. nccl_p2p_hang"),
+        ("dies-when-asked", "start", "exited while waiting for a first token. unknown: KeyError: 'request-1'"),
+        ("slow", "bench", "against a floor of 10"),
+    ]
+    for host, (fault, _, _) in zip(fleet.hosts, cases):
+        fleet.set_fault(host, "bad", fault)
+
+    run = fleet.run("pivot", model="bad", vllm_pivot_batches=[3])
+
+    assert run.outcomes == ["rolled back"] * 3, run
+    for host, (_, gate, said) in zip(fleet.hosts, cases):
+        gates = run.hosts[host.name]["gates"]
+        assert said in next(check["detail"] for check in gates[gate] if check["status"] == "fail")
+        assert [check["status"] for check in gates["restored"]] == ["pass", "pass"]
+        assert fleet.story(host) == ["blue", "-", "blue"]
+
+
+def test_nonsense_on_a_later_host_stops_the_rollout_and_takes_the_canary_back(fleet):
+    fleet.set_fault(fleet.hosts[1], "green", "nonsense")
+
+    run = fleet.run("pivot", model="green", vllm_pivot_batches=[1], vllm_pivot_take_back=True)
+
+    assert run.status != 0
+    assert run.outcomes == ["taken back", "rolled back", "staged"], run
+    assert [fleet.story(host) for host in fleet.hosts] == [["blue", "green", "blue"], ["blue"], ["blue"]]
+
+
+def test_someone_elses_process_on_a_needed_gpu_is_named_and_left_alone(fleet):
+    host = fleet.hosts[0]
+    put(host, "/usr/local/bin/train", "#!/bin/sh\necho 6 > /dev/shm/gpu-claim-$$\nexec sleep 300\n", "755")
+    shell(host, "systemd-run --unit=training --collect /usr/local/bin/train")
+    try:
+        run = fleet.run("pivot", host, model="bad")
+    finally:
+        shell(host, "systemctl is-active training; systemctl stop training")
+
+    assert run.outcomes == ["failed"], run
+    assert "GPU 6 is held by sleep" in run.output
+    assert "training.service" in run.output
+    assert fleet.story(host) == ["blue"]
+
+
+def test_a_disk_that_fills_up_during_the_switch_does_not_block_the_rollback(fleet):
+    host, state = fleet.hosts[0], "/var/lib/modelops-vllm"
+    shell(
+        host, f"cp -a {state} /tmp/state; mount -t tmpfs -o size=300m,mode=755 tmpfs {state}; mv /tmp/state/* {state}"
+    )
+    try:
+        before = record(host)
+        pivot = fleet.begin("pivot", host, model="bad")
+        fleet.wait_for_progress(host, "starting bad")
+        shell(host, f"cat /dev/zero > {state}/filler || true")
+        run = pivot.wait()
+        assert run.outcomes == ["rolled back"], run
+        assert "No space left on device" in run.output
+        assert record(host) == before
+
+        again = fleet.run("rollback", host, vllm_pivot_rollback_to="green")
+        assert again.outcomes == ["failed"], again
+        assert "has only 0 MiB free" in again.output
+    finally:
+        shell(host, f"rmdir /tmp/state; umount {state}")
+    assert fleet.story(host) == ["blue", "-", "blue"]
+
+
+def test_a_rollback_that_fails_says_so_loudly_and_serves_no_nonsense(fleet):
+    host = fleet.hosts[0]
+    pivot = fleet.begin("pivot", host, **faulty("nonsense"))
+    fleet.wait_for_progress(host, "starting bad")
+    fleet.set_fault(host, "blue", "nonsense")
+
+    run = pivot.wait()
+
+    assert run.outcomes == ["ROLLBACK FAILED"], run
+    assert "THIS HOST MAY BE SERVING NOTHING" in run.output
+    assert "ROLLBACK FAILED" in shell(host, "journalctl --priority=crit --unit=vllm-switch")
+    assert fleet.story(host) == ["blue", "-"]
+    assert "THAT FAILED" in fleet.run("status", host).output

@@ -1,0 +1,118 @@
+"""Pivots that succeed, and the playbooks around them."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from lab.client import ask, session
+from lab.drive import gateway, put, record, shell
+
+HOOK = """
+- name: Note the hook
+  ansible.builtin.lineinfile: {path: /run/hooks, line: "%s {{ vllm_pivot_state.serving.split()[0] }}", create: true}
+"""
+
+
+def chunks(host, tokens):
+    request = {"model": "default", "prompt": "Hello", "max_tokens": tokens, "stream": True}
+    with session().post(f"{gateway(host)}/v1/completions", json=request, stream=True, timeout=60) as response:
+        return [(time.monotonic(), line) for line in response.iter_lines(chunk_size=None) if line]
+
+
+def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request(fleet, tmp_path):
+    canary = fleet.hosts[0]
+    for name in ("before", "after"):
+        (tmp_path / f"{name}.yml").write_text(HOOK % name)
+    shell(
+        canary, "cd /opt/modelops-vllm/home/*/; runuser -u vllm -- sh -c 'mkdir -p .cache; echo built > .cache/kernel'"
+    )
+    old_gpus = record(canary)["current"]["replicas"][0]["gpus"]
+    hooks = {f"vllm_pivot_{name}_switch": str(tmp_path / f"{name}.yml") for name in ("before", "after")}
+
+    pivot = fleet.begin("pivot", model="green", **hooks)
+    fleet.wait_for_progress(canary, "starting green")
+    with ThreadPoolExecutor() as pool:
+        across_the_flip = pool.submit(chunks, canary, 2500)
+        run = pivot.wait()
+
+    assert (run.status, run.outcomes) == (0, ["switched"] * 3), run
+    times, lines = zip(*across_the_flip.result())
+    assert (len(lines), lines[-1]) == (2502, b"data: [DONE]")
+    assert b'"blue"' in lines[-2]
+    assert times[-1] > next(answer.time for answer in fleet.clients[canary].answers if answer.source == "green")
+    assert len({round(moment, 2) for moment in times}) > 800, "the stream was buffered"
+    assert sorted(old_gpus + record(canary)["current"]["replicas"][0]["gpus"]) == list(range(8))
+    assert run.output.index("[lab21]    0 s  green tp4") < run.output.index("[lab22]    0 s  starting")
+    for host in fleet.hosts:
+        assert shell(host, "cat /run/hooks") == "before blue\nafter green"
+        assert shell(host, "stat -c %U /opt/modelops-vllm/home/*/.cache/kernel") == "vllm"
+
+    nowhere = "http://127.77.0.21:9"
+    back = fleet.run("rollback", vllm_model_endpoint=nowhere, vllm_host_environment={"HF_ENDPOINT": nowhere})
+
+    assert (back.status, back.outcomes) == (0, ["switched"] * 3), back
+    assert [fleet.story(host) for host in fleet.hosts] == [["blue", "green", "blue"]] * 3
+
+
+def test_a_slow_start_that_keeps_moving_outlasts_the_stall_and_revert_limits(fleet):
+    host = fleet.hosts[0]
+    staged = fleet.run("stage", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+    assert (staged.status, staged.outcomes) == (0, ["staged"]), staged
+    assert shell(host, "cd /etc/systemd/system; systemctl is-enabled vllm-green-* || true") == "disabled\ndisabled"
+    assert fleet.story(host) == ["blue"]
+
+    run = fleet.run("pivot", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+
+    assert run.outcomes == ["switched"], run
+    assert "loading weights" in run.output
+    assert record(host)["current"]["start_seconds"] > 20
+    assert fleet.story(host) == ["blue", "-", "green"]
+
+    pids = [session().get(f"{gateway(host)}/metrics/{n}", timeout=5).text.split('"')[1] for n in (0, 1)]
+    assert len(set(pids)) == 2
+    assert session().get(f"{gateway(host)}/metrics/2", timeout=5).status_code == 503
+    with ThreadPoolExecutor(8) as pool:
+        streams = list(pool.map(lambda _: chunks(host, 200), range(8)))
+    answered = [json.loads(stream[0][1][6:])["system_fingerprint"] for stream in streams]
+    assert min(map(answered.count, pids)) >= 3
+
+
+def test_a_sampler_out_of_memory_is_cured_once_and_reported(fleet):
+    host = fleet.hosts[0]
+
+    run = fleet.run("pivot", host, model="green", vllm_pivot_env={"STANDIN_FAULT": "sampler-oom"})
+
+    assert run.outcomes == ["switched"], run
+    assert "ready: warn" in run.output
+    assert "but only with max-num-seqs: 256" in run.output
+    assert fleet.story(host) == ["blue", "green"]
+
+
+def test_status_shows_drift_and_verify_fails_on_a_host_gone_bad(fleet):
+    good, edited, babbling = fleet.hosts
+    name = record(edited)["current"]["replicas"][0]["unit"]
+    shell(edited, f"echo '# debugging' >> /etc/systemd/system/{name}")
+    fleet.set_fault(babbling, "blue", "nonsense")
+
+    status, verify = fleet.run("status"), fleet.run("verify")
+
+    assert (status.status, status.outcomes) == (0, ["recorded", "drifted", "recorded"]), status
+    assert f"since {record(good)['current']['since']}: HuggingFaceTB/SmolLM2-135M-Instruct" in status.output
+    assert f"drift: {name} was edited" in status.output
+    assert verify.status != 0
+    assert verify.outcomes == ["verified", "failed", "failed"], verify
+    assert fleet.run("rollback", edited, vllm_pivot_rollback_to="blue").outcomes == ["switched"]
+    assert "debugging" not in shell(edited, f"cat /etc/systemd/system/{name}")
+
+
+def test_remove_deletes_only_the_collections_units_and_keeps_the_record(fleet):
+    host = fleet.hosts[1]
+    put(host, "/etc/systemd/system/vllm-by-hand.service", "[Service]\nExecStart=/bin/true\n")
+
+    run = fleet.run("remove", host)
+
+    assert run.outcomes == ["removed"], run
+    assert shell(host, "find /etc/systemd/system -name 'vllm*' -printf '%f'") == "vllm-by-hand.service"
+    assert shell(host, "pgrep -c -u vllm,vllm-gateway || true") == "0"
+    assert ask(gateway(host)).status == 0
+    assert (record(host)["current"], record(host)["history"][0]["release"]["name"]) == (None, "blue")

@@ -1,0 +1,104 @@
+"""The key, TLS, and another HAProxy on the same host."""
+
+import hashlib
+from pathlib import Path
+
+import pytest
+import requests
+
+from lab.client import QUESTION, session
+from lab.drive import GATEWAY_PORT, Run, put, shell
+from lab.hosts import Host
+
+HOST = Host(23)
+INVENTORY = Path(__file__).parents[1] / "inventory"
+KEY = "sk-lab, with 'quotes' and $igns"
+TOKEN = "hf_labtokenthatmustnotleak"
+URL = f"https://{HOST.address}:{GATEWAY_PORT}"
+THEIR_CONFIG = f"""
+defaults
+    mode http
+frontend theirs
+    bind {HOST.address}:8078
+    http-request return status 200 content-type text/plain string theirs
+"""
+THEIR_STATE = (
+    "systemctl show -p InvocationID -p UnitFileState -p MainPID haproxy; pgrep -u haproxy; cat /etc/haproxy/haproxy.cfg"
+)
+
+
+@pytest.fixture(scope="module")
+def secured(tmp_path_factory):
+    """The pivot's outcome, a client that trusts the certificate, and the other HAProxy's state before it."""
+    assert shell(HOST, "systemctl is-enabled haproxy || true; pgrep -c -u haproxy || true") == "disabled\n0"
+    put(HOST, "/etc/haproxy/haproxy.cfg", "global\n    user haproxy" + THEIR_CONFIG)
+    theirs = shell(HOST, f"systemctl enable --quiet --now haproxy; {THEIR_STATE}")
+    subject = f"-subj /CN=lab -addext subjectAltName=IP:{HOST.address}"
+    shell(HOST, f"cd /root; openssl req -x509 -newkey rsa:2048 -nodes {subject} -keyout key.pem -out cert.pem")
+    client = session()
+    client.verify = str(tmp_path_factory.mktemp("tls") / "cert.pem")
+    Path(client.verify).write_text(shell(HOST, "cat /root/cert.pem"))
+    settings = {"vllm_gateway_tls_certificate": "/root/cert.pem", "vllm_gateway_tls_key": "/root/key.pem"}
+    secrets = {"vllm_gateway_api_key": KEY, "vllm_model_token": TOKEN}
+    run = Run("pivot", INVENTORY, "--limit", HOST.name, "--diff", "-vvv", **settings, **secrets).wait()
+    assert run.outcomes == ["unchanged"], run
+    return run, client, theirs
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/v1/completions",
+        "/invocations",
+        "/tokenize",
+        "/health/../invocations",
+        "/metrics/../invocations",
+        "//v1/completions",
+    ],
+)
+@pytest.mark.parametrize("header", [None, "Bearer wrong", "Bearer ", f"Bearer {KEY}x"])
+def test_no_route_gives_inference_without_the_key(secured, path, header):
+    _, client, _ = secured
+    request = client.prepare_request(requests.Request("POST", URL, json=QUESTION, headers={"Authorization": header}))
+    request.url = URL + path  # as written: requests would tidy the dots away
+
+    response = client.send(request, timeout=5)
+
+    assert (response.status_code, response.json()["error"]["type"]) == (401, "authentication_error")
+
+
+def test_the_key_opens_inference_and_health_and_metrics_need_none(secured):
+    _, client, _ = secured
+
+    answer = client.post(f"{URL}/v1/completions", json=QUESTION, headers={"Authorization": f"Bearer {KEY}"}, timeout=5)
+
+    assert answer.json()["model"] == "blue"
+    assert client.get(f"{URL}/health", timeout=5).status_code == 200
+    assert client.get(f"{URL}/metrics/0", timeout=5).text.startswith("vllm:generation_tokens_total")
+
+
+def test_no_secret_is_in_the_output_the_journal_or_a_file(secured):
+    run, _, _ = secured
+    digest = hashlib.sha256(KEY.encode()).hexdigest()
+    folders = (
+        "/etc /run /var/lib/modelops-vllm /var/tmp /tmp /home /root /opt/modelops-vllm/hub /opt/modelops-vllm/cache"
+    )
+    journal = shell(HOST, "journalctl --all --output=export | tr -cd '[:print:]'")
+
+    for secret in ("sk-lab", TOKEN, digest, "PRIVATE KEY"):
+        assert secret not in run.output
+        assert secret not in journal
+    assert shell(HOST, f"grep -rlIs -D skip -e sk-lab -e {TOKEN} {folders} || true") == ""
+    assert shell(HOST, f"runuser -u vllm -- grep -rlIs -e {digest} -e 'PRIVATE KEY' /etc/modelops-vllm || true") == ""
+
+
+def test_the_hosts_own_haproxy_is_left_alone_and_its_port_is_not_shared(secured):
+    _, client, theirs = secured
+
+    run = Run("pivot", INVENTORY, "--limit", HOST.name, vllm_gateway_port=8078).wait()
+
+    assert run.outcomes == ["failed"], run
+    assert shell(HOST, THEIR_STATE) == theirs
+    assert {session().get(f"http://{HOST.address}:8078", timeout=5).text for _ in range(20)} == {"theirs"}
+    shell(HOST, "systemctl restart vllm-gateway")
+    assert client.get(f"{URL}/health", timeout=5).status_code == 200

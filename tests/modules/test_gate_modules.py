@@ -1,0 +1,41 @@
+"""What the gate modules have in common."""
+
+import pytest
+from support import chat, run_module, statuses
+
+
+def test_a_failed_check_fails_the_task_and_keeps_the_other_results():
+    with chat(lambda *_: "Paris.") as url:
+        result = run_module("vllm_smoke", url=url)
+    assert (result["failed"], statuses(result)) == (True, {"fact": "pass", "code": "fail"})
+    assert result["msg"].startswith("code: The reply has no Python function")
+
+
+def test_bench_fails_when_its_client_does_and_passes_the_key_outside_argv(tmp_path):
+    client = tmp_path / "bin/vllm"
+    client.parent.mkdir()
+    client.write_text(
+        f'#!/bin/sh\necho "$@" > {tmp_path}/argv\necho $OPENAI_API_KEY > {tmp_path}/key\necho broken >&2\nexit 3\n'
+    )
+    client.chmod(0o755)
+    with chat(lambda *_: "") as url:
+        result = run_module("vllm_bench", url=url, engine=tmp_path, api_key="sk-123")
+    assert (statuses(result), result["points"]) == ({"requests": "fail"}, [])
+    assert "status 3: broken" in result["msg"]
+    assert (tmp_path / "key").read_text() == "sk-123\n"
+    assert "sk-123" not in (tmp_path / "argv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [({"concurrency": [1, 0]}, "above zero"), ({"input_len": 16384}, "exceed the server's context")],
+)
+def test_bench_refuses_an_impossible_point(tmp_path, options, said):
+    with chat(lambda *_: "") as url:
+        assert said in run_module("vllm_bench", url=url, engine=tmp_path, **options)["msg"]
+
+
+def test_bench_sends_no_load_in_check_mode(tmp_path):
+    assert statuses(run_module("vllm_bench", url="http://127.0.0.1:9", engine=tmp_path, check_mode=True)) == {
+        "requests": "skipped"
+    }

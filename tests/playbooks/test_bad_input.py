@@ -1,0 +1,53 @@
+"""Bad input stops a run with one message, before any connection. The inventory's hosts refuse all connections."""
+
+import pytest
+
+from lab.drive import Run
+
+
+@pytest.fixture
+def inventory(tmp_path):
+    path = tmp_path / "hosts.ini"
+    path.write_text("[vllm]\na\nb\n[vllm:vars]\nansible_host=127.0.0.1\nansible_ssh_executable=/bin/false\n")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({}, "No model was named"),
+        ({"model": "minimax-2.5"}, "Did you mean 'minimax-m2.5'?"),
+        ({"model": "galaxy.yml"}, "galaxy.yml cannot be used. 'namespace' is not a known key"),
+    ],
+)
+def test_a_bad_model_is_said_once_for_the_whole_fleet(inventory, variables, said):
+    run = Run("pivot", inventory, **variables).wait()
+
+    assert run.status != 0
+    assert said in run.output
+    assert run.output.count("fatal:") == 1, run
+    assert "Read the host's system" not in run.output
+
+
+@pytest.mark.parametrize(
+    ("variables", "said"),
+    [
+        ({"vllm_gateway_bind": "0.0.0.0"}, "Set vllm_gateway_api_key"),
+        ({"vllm_gateway_bind": "127.0.0.1\n    stats enable"}, "must be an IP address"),
+        ({"vllm_service_address": "0.0.0.0"}, "must be a 127.x.x.x address"),
+        ({"vllm_model_cache_dir": "/tmp/hub"}, "outside /tmp"),
+    ],
+)
+def test_unsafe_settings_are_refused(inventory, variables, said):
+    run = Run("pivot", inventory, model="smollm2-135m", **variables).wait()
+
+    assert run.status != 0
+    assert said in " ".join(run.output.split())
+    assert "Read the host's system" not in run.output
+
+
+def test_an_empty_inventory_is_an_error_and_not_a_success(tmp_path):
+    run = Run("pivot", tmp_path, model="smollm2-135m").wait()
+
+    assert run.status != 0
+    assert "The inventory has no hosts" in run.output
