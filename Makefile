@@ -23,8 +23,10 @@ demo-down:
 
 test:
 	@scripts/check-machine 20
-	@$(MAKE) --no-print-directory lint sanity unit
-	@$(MAKE) --no-print-directory scenario NAME=default VENV=.venv
+	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready
+	@scripts/need bubblewrap
+	@scripts/together '$(MAKE) --no-print-directory scenario NAME=default VENV=.venv' \
+		'$(MAKE) --no-print-directory lint sanity unit'
 	@$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest
 
 lint: .venv/.ready

@@ -50,7 +50,7 @@ def _start(fault: str, max_num_seqs: int) -> None:
     if fault == "hang":
         print("INFO vLLM is using nccl==2.28.9", flush=True)
         time.sleep(86400)
-    shards = 20 if fault == "slow-start" else 1
+    shards = int(os.environ.get("STANDIN_SHARDS", "20")) if fault == "slow-start" else 1
     for shard in range(shards):
         print(f"Loading safetensors checkpoint shards: {shard}/{shards}", flush=True)
         time.sleep(1)

@@ -43,4 +43,4 @@ class ActionModule(ActionBase):
                 if time.monotonic() >= deadline:
                     return {"failed": True, "msg": f"The host is out of reach: {error.message}"}
                 Display().display(f"  [{task_vars['inventory_hostname']}] out of reach; trying again")
-                time.sleep(5)
+                time.sleep(2)

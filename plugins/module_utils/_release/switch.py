@@ -16,7 +16,7 @@ from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
 from . import gateway, jobs, placement, readiness, record, unit
 from .page_cache import warm_page_cache
-from .record import Deployment
+from .record import Deployment, Replica
 
 Result = dict[str, Any]
 
@@ -38,7 +38,7 @@ class Steps:
                 self._take_out_of_service()
             else:
                 self.say(f"{record.label(self.current)} keeps serving: other GPUs are free")
-            self._wait_for_gpus(candidate)
+            self._wait_for_gpus(candidate["replicas"])
         began = time.monotonic()
         try:
             self._bring_up(candidate)
@@ -84,10 +84,15 @@ class Steps:
             unit.remove(_others(current))
             return []
         try:
-            if not _is_up(current):
-                systemd.stop(record.units(current))
-                with contextlib.suppress(Refusal):  # there is nothing to lose by trying anyway
-                    self._wait_for_gpus(current)
+            # A replica that clients are using is not restarted, even if its unit was edited.
+            down = [
+                replica
+                for replica in current["replicas"]
+                if not (systemd.is_active(replica["unit"]) and (was_serving or unit.is_intact(replica)))
+            ]
+            systemd.stop(replica["unit"] for replica in down)
+            with contextlib.suppress(Refusal):  # there is nothing to lose by trying anyway
+                self._wait_for_gpus(down)
             self._bring_up(current)
             checks = self._smoke(current)
         except Refusal:
@@ -119,7 +124,7 @@ class Steps:
             raise failure
         self.say(f"{failure.diagnosis['kind']}: trying once more with {_spelled(cure)}")
         systemd.stop(record.units(candidate))
-        self._wait_for_gpus(candidate)
+        self._wait_for_gpus(candidate["replicas"])
         cures = {**candidate["cures"], **cure}
         replicas = [
             unit.render(release, candidate["id"], number, replica["port"], replica["gpus"], cures)
@@ -155,9 +160,9 @@ class Steps:
                 return
             time.sleep(0.05)
 
-    def _wait_for_gpus(self, deployment: Deployment) -> None:
+    def _wait_for_gpus(self, replicas: list[Replica]) -> None:
         """The driver takes a while to free a dead process's memory."""
-        needed = {index for replica in deployment["replicas"] for index in replica["gpus"]}
+        needed = {index for replica in replicas for index in replica["gpus"]}
         deadline = time.monotonic() + self.timeouts.gpu_release
         while needed and (
             held := [who for gpu in gpus.survey() if gpu["index"] in needed for who in placement.occupants(gpu)]

@@ -49,6 +49,7 @@ NoNewPrivileges=yes
 CapabilityBoundingSet=
 ProtectSystem=strict
 ReadWritePaths={home}
+ReadOnlyPaths=-/run/lock
 ProtectHome=read-only
 PrivateTmp=yes
 ProtectControlGroups=yes

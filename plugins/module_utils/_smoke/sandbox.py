@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 SECONDS = 10
@@ -28,7 +27,8 @@ class Unavailable(Exception):
 
 def run(program: str) -> str:
     """What the program printed before it ended or was stopped."""
-    with tempfile.TemporaryFile() as output:  # a file, so that the limit on file size bounds it
+    # A file, so that the limit on file size bounds it, and in memory, so that a rollback needs no disk.
+    with open(os.memfd_create("output"), "w+b") as output:
         try:
             subprocess.run(
                 _command(),

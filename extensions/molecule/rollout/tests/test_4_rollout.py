@@ -54,17 +54,21 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
     assert [fleet.story(host) for host in fleet.hosts] == [["blue", "green", "blue"]] * 3
 
 
-def test_a_slow_start_that_keeps_moving_outlasts_the_stall_and_revert_limits(fleet):
+def test_a_slow_start_that_keeps_moving_outlasts_the_stall_and_revert_limits_and_a_dropped_connection(fleet):
     host = fleet.hosts[0]
     staged = fleet.run("stage", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
     assert (staged.status, staged.outcomes) == (0, ["staged"]), staged
     assert shell(host, "cd /etc/systemd/system; systemctl is-enabled vllm-green-* || true") == "disabled\ndisabled"
     assert fleet.story(host) == ["blue"]
 
-    run = fleet.run("pivot", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+    pivot = fleet.begin("pivot", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+    fleet.wait_for_progress(host, "loading weights")
+    shell(host, "systemd-run --on-active=1 --timer-property=AccuracySec=1ms pkill -KILL -u ops sshd")
+    run = pivot.wait()
 
     assert run.outcomes == ["switched"], run
     assert "loading weights" in run.output
+    assert "out of reach; trying again" in run.output
     assert record(host)["current"]["start_seconds"] > 20
     assert fleet.story(host) == ["blue", "-", "green"]
 
