@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_list
+
 from ..module_utils._engine import options, source
 from ..module_utils._errors import Refusal
 from ..module_utils._hub.repository import REPO_ID
@@ -23,7 +25,7 @@ class Wishes:
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.given = given
-        self.profile = _catalog.find(self.text("model"), given.get("catalogs") or [])
+        self.profile = _catalog.find(self.text("model"), check_type_list(given.get("catalogs") or []))
         with located("The pivot's variables cannot be used."):
             self.overrides = [
                 Settings.parse({**given, "speculative": None}),

@@ -18,6 +18,8 @@
     mode: "0640"
   loop: "{{ {'tls.pem': vllm_gateway_tls_certificate, 'tls.pem.key': vllm_gateway_tls_key} | dict2items | selectattr('value') }}"
   diff: false
+  # On a bare host, check mode has not made the folder.
+  when: not (ansible_check_mode and vllm_host_state.record.current is none)
 
 - name: Configure | Write HAProxy's configuration
   ansible.builtin.template:

@@ -40,7 +40,7 @@ def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_
 def test_nonsense_on_a_later_host_stops_the_rollout_and_takes_the_canary_back(fleet):
     fleet.set_fault(fleet.hosts[1], "green", "nonsense")
 
-    run = fleet.run("pivot", model="green", vllm_pivot_batches=[1], vllm_pivot_take_back=True)
+    run = fleet.run("pivot", model="green", vllm_pivot_batches="1,1", vllm_pivot_take_back=True)
 
     assert run.status != 0
     assert run.outcomes == ["taken back", "rolled back", "staged"], run

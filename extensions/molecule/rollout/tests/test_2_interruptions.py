@@ -6,7 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from lab.client import ask, session
 from lab.drive import gateway, lab, record, shell, wait_for
 
-SLOW_GATES = {"model": "bad", "vllm_pivot_env": {"STANDIN_TOKEN_SECONDS": 0.09}}
+SLOW_START = {"model": "bad", "vllm_pivot_env": {"STANDIN_FAULT": "slow-start"}}
+SLOW_GATES = {
+    "model": "bad",
+    "vllm_pivot_env": {"STANDIN_TOKEN_SECONDS": 0.3},
+    "vllm_pivot_bench": {"concurrency": [1], "input_len": 8, "output_len": 8, "rounds": 1},
+}
 SETTLED = "[ ! -e /run/modelops-vllm/switch.json ]"
 
 
@@ -35,7 +40,9 @@ def test_hosts_revert_by_themselves_when_the_controller_is_killed_in_the_start_t
     phases = ["grep -qs 'loading weights' /run/modelops-vllm/job.json", ran("vllm_smoke"), ran("vllm_bench")]
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda host, phase: kill_when(fleet, host, phase, **SLOW_GATES), fleet.hosts, phases))
+        kills = zip(fleet.hosts, phases, [SLOW_START, SLOW_GATES, SLOW_GATES])
+        for kill in [pool.submit(kill_when, fleet, host, phase, **slow) for host, phase, slow in kills]:
+            kill.result()
 
     for host in fleet.hosts:
         assert fleet.story(host) == ["blue", "-", "blue"]
@@ -56,7 +63,7 @@ def test_a_kill_in_the_last_gate_reverts_and_a_kill_once_the_commit_has_begun_do
 
 def test_a_kill_during_the_drain_loses_no_stream_and_a_second_pivot_is_refused_until_the_lock_expires(fleet):
     host = fleet.hosts[1]
-    pivot = fleet.begin("pivot", host, model="bad")
+    pivot = fleet.begin("pivot", host, **SLOW_START)
     with ThreadPoolExecutor() as pool:
         fleet.wait_until(host, "ls /etc/systemd/system | grep -q vllm-bad")
         long_stream = pool.submit(stream, host, 4000)
@@ -75,7 +82,7 @@ def test_a_kill_during_the_drain_loses_no_stream_and_a_second_pivot_is_refused_u
 
 def test_a_host_that_loses_power_mid_switch_comes_up_on_the_last_good_release(fleet):
     host = fleet.hosts[2]
-    pivot = fleet.begin("pivot", host, model="bad", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+    pivot = fleet.begin("pivot", host, **SLOW_START)
     fleet.wait_for_progress(host, "loading weights")
     pivot.process.send_signal(signal.SIGSTOP)  # the boot alone has to do it
 

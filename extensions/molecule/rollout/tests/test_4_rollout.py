@@ -42,7 +42,7 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
     assert times[-1] > next(answer.time for answer in fleet.clients[canary].answers if answer.source == "green")
     assert len({round(moment, 2) for moment in times}) > 800, "the stream was buffered"
     assert sorted(old_gpus + record(canary)["current"]["replicas"][0]["gpus"]) == list(range(8))
-    assert run.output.index("[lab21]    0 s  green tp4") < run.output.index("[lab22]    0 s  starting")
+    assert run.output.rindex("  [lab21] ") < run.output.index("  [lab22] "), "the canary did not go first and alone"
     for host in fleet.hosts:
         assert shell(host, "cat /run/hooks") == "before blue\nafter green"
         assert shell(host, "stat -c %U /opt/modelops-vllm/home/*/.cache/kernel") == "vllm"
