@@ -14,8 +14,9 @@ from ..module_utils._release import record
 from ..module_utils._release.layout import EXPERT_PARALLEL, SIZES, Layout
 from ..module_utils._release.record import Record
 from . import _catalog
+from ._gate_settings import gate_settings
 from ._profile import Profile, located
-from ._settings import Settings, gate_settings
+from ._settings import Settings
 
 SPECULATIVE = "speculative-config"
 

@@ -8,14 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-
-from ..module_utils import _gate_options
 from ..module_utils._engine import options
-from ..module_utils._errors import Refusal, suggestion
+from ..module_utils._errors import Refusal
 from ..module_utils._host import systemd
 from ..module_utils._release.layout import Layout
-from ..module_utils._smoke import suite
+from ._gate_settings import gate_settings
 from ._profile_yaml import as_written
 
 GATEWAY = (
@@ -65,21 +62,6 @@ def mapping(name: str, value: Any) -> dict[Any, Any]:
     if not isinstance(value, Mapping):
         raise Refusal(f"{name} must be a mapping.", "Write it as indented `name: value` lines.")
     return dict(value)
-
-
-def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Checked, converted and with their defaults."""
-    spec = {"smoke": _gate_options.SMOKE, "bench": _gate_options.BENCH}[gate]
-    for key in given:
-        if key not in spec:
-            raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
-    result = ArgumentSpecValidator(spec).validate({key: value for key, value in given.items() if value is not None})
-    if result.error_messages:
-        raise Refusal(f"In {gate}, {result.error_messages[0]}.", "Correct the value.")
-    settings = dict(result.validated_parameters)
-    _gate_options.require_positive(settings)
-    suite.require_known(settings.get("checks") or [])
-    return settings
 
 
 def _serve(written: dict[Any, Any]) -> dict[str, Any]:

@@ -1,0 +1,27 @@
+"""A profile's `smoke` and `bench` sections."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ..module_utils import _gate_options
+from ..module_utils._errors import Refusal, suggestion
+from ..module_utils._smoke import suite
+
+
+def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked, converted and with their defaults."""
+    spec = {"smoke": _gate_options.SMOKE, "bench": _gate_options.BENCH}[gate]
+    for key in given:
+        if key not in spec:
+            raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
+    result = ArgumentSpecValidator(spec).validate({key: value for key, value in given.items() if value is not None})
+    if result.error_messages:
+        raise Refusal(f"In {gate}, {result.error_messages[0]}.", "Correct the value.")
+    settings = dict(result.validated_parameters)
+    _gate_options.require_positive(settings)
+    suite.require_known(settings.get("checks") or [])
+    return settings
