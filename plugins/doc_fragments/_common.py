@@ -13,6 +13,13 @@ attributes:
     support: full
 """
 
+    BACKGROUND = r"""
+options:
+  ticket:
+    description: Set by the module's action plugin, which follows the work on the host with it. Leave it out.
+    type: str
+"""
+
     ENDPOINT = r"""
 options:
   url:

@@ -7,8 +7,9 @@ import fcntl
 import hashlib
 import json
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,15 @@ def read_json(path: Path) -> Any:
         return None
 
 
+def read_notes(path: Path, version: int) -> dict[str, Any]:
+    """Empty for a file that is missing, damaged or of another format: for what can be found out again."""
+    try:
+        stored = read_json(path)
+    except ValueError:
+        return {}
+    return stored if isinstance(stored, dict) and stored.get("format") == version else {}
+
+
 def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
@@ -74,13 +84,33 @@ def digest(path: Path, algorithm: str = "sha256", prefix: bytes = b"") -> str:
     return hashed.hexdigest()
 
 
+def free_bytes(path: Path) -> int:
+    """On the disk that holds `path`, or will."""
+    return shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, if_busy: Callable[[], None] | None = None) -> Iterator[None]:
+    """`if_busy` is called before a wait, and can raise to avoid it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # Whoever can open a lock file can hold it for ever, so only its owner may.
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    owner = os.getpid()
     try:
+        if if_busy and not try_lock(descriptor):
+            if_busy()
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
+        # Closing alone would leave the lock with any process that was forked meanwhile.
+        if os.getpid() == owner:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)

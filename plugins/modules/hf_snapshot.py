@@ -9,7 +9,10 @@ short_description: Fetch one commit of a Hub repository and prove it whole
 description:
   - Downloads with C(huggingface_hub), pinned to a commit, after checking that the disk has room.
   - Compares every file's size and hash with the Hub's listing, and fetches again only those that differ.
+  - Checks that every shard which the index names is there, and that the safetensors headers are sound.
   - The listing is stored, so a commit that was fetched once is verified without the Hub.
+  - The work runs in the background at a low priority, outlives a lost connection, and shows its progress.
+    An interrupted file is continued. Hosts that share the folder fetch it once.
 requirements:
   - huggingface_hub
 version_added: 0.1.0
@@ -18,13 +21,16 @@ author:
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub
+  - modelops.vllm._common.background
 options:
   repo_id:
     description: The repository, such as V(MiniMaxAI/MiniMax-M2.5).
     type: str
     required: true
   revision:
-    description: A branch, a tag or a full commit.
+    description:
+      - A branch, a tag or a full commit.
+      - With the Hub out of reach, a name stands for the commit that was last fetched under it, with a warning.
     type: str
     default: main
   cache_dir:
@@ -48,6 +54,18 @@ options:
     type: str
     choices: [auto, full]
     default: auto
+  spare_bytes:
+    description: How much of the disk must still be free after the download.
+    type: int
+    default: 0
+  stall_timeout:
+    description: The seconds without a new byte after which the transfers are restarted.
+    type: float
+    default: 300
+  retries:
+    description: How often to try again, without getting further, after a 429, a 5xx, a lost connection or a stall.
+    type: int
+    default: 5
 """
 
 EXAMPLES = r"""
@@ -71,6 +89,19 @@ fetched:
   type: list
   elements: str
   returned: success
+faults:
+  description: For each of those, V(missing), V(an LFS pointer), V(cut short), V(too long) or V(wrong bytes).
+  type: dict
+  returned: success
+missing_bytes:
+  description: How much had to be downloaded, or in check mode would be.
+  type: int
+  returned: success
+setbacks:
+  description: Why the download was restarted, each time that it was.
+  type: list
+  elements: str
+  returned: success
 bytes:
   description: The size of all selected files.
   type: int
@@ -87,6 +118,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils import _background
+from ..module_utils._errors import Refusal
 from ..module_utils._hub import snapshot
 from ..module_utils._hub.client import Hub
 from ..module_utils._module import HUB_OPTIONS, execute
@@ -94,6 +127,8 @@ from ..module_utils._module import HUB_OPTIONS, execute
 
 def fetch(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
+    if params["stall_timeout"] <= 0 or min(params["retries"], params["spare_bytes"]) < 0:
+        raise Refusal("stall_timeout must be above 0, and retries and spare_bytes at least 0.", "Correct them.")
     wanted = snapshot.Wanted(
         revision=params["revision"] or "main",
         cache_dir=Path(params["cache_dir"]).absolute() if params["cache_dir"] else None,
@@ -101,9 +136,14 @@ def fetch(module: AnsibleModule) -> dict[str, Any]:
         allow=params["allow_patterns"],
         ignore=params["ignore_patterns"],
         rehash=params["verify"] == "full",
+        spare_bytes=params["spare_bytes"],
+        stall_timeout=params["stall_timeout"],
     )
-    hub = Hub(params["repo_id"], params["endpoint"] or None, params["token"] or None)
-    return snapshot.ensure(hub, wanted, dry_run=module.check_mode)
+    hub = Hub(params["repo_id"], params["endpoint"] or None, params["token"] or None, params["retries"])
+    if module.check_mode:
+        return snapshot.ensure(hub, wanted, dry_run=True)
+    subject = [hub.repo, str(wanted.cache_dir), str(wanted.local_dir)]
+    return _background.follow(subject, params["ticket"], lambda report: snapshot.ensure(hub, wanted, report=report))
 
 
 def main() -> None:
@@ -115,6 +155,10 @@ def main() -> None:
         "allow_patterns": {"type": "list", "elements": "str"},
         "ignore_patterns": {"type": "list", "elements": "str"},
         "verify": {"type": "str", "choices": ["auto", "full"], "default": "auto"},
+        "spare_bytes": {"type": "int", "default": 0},
+        "stall_timeout": {"type": "float", "default": 300},
+        "retries": {"type": "int", "default": 5},
+        "ticket": {"type": "str"},
         **HUB_OPTIONS,
     }
     module = AnsibleModule(options, mutually_exclusive=[("cache_dir", "local_dir")], supports_check_mode=True)

@@ -8,17 +8,21 @@ module: vllm_engine
 short_description: Install a vLLM build into an environment of its own
 description:
   - Installs with C(uv), compiles the bytecode, and moves the environment into place only when it is complete.
-  - A build that is already there is never changed.
+  - Refuses a build whose CUDA does not suit its torch or the driver, or whose compiled extension does not load.
+  - An engine that is already there is never changed. Files that someone else changed in it are named.
+  - The work runs in the background, outlives a lost connection, and shows its progress.
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - modelops.vllm._common
+  - modelops.vllm._common.background
 options:
   source:
     description:
       - V(nightly), a version, a full commit, a wheel's URL, a wheel's path on the host, or the path of an environment
         that already holds vLLM.
+      - The path of an engine with other O(pins) than its own stands for the same build with those.
     type: str
     required: true
   root:
@@ -26,7 +30,9 @@ options:
     type: path
     required: true
   variant:
-    description: A variant on vLLM's index, such as V(cu129) or V(cpu). It also picks torch's build.
+    description:
+      - A variant on vLLM's index, such as V(cu129) or V(cpu). It also picks torch's build.
+      - Empty means the one that suits O(driver).
     type: str
     default: ""
   index:
@@ -40,6 +46,59 @@ options:
   cache_dir:
     description: Where C(uv) keeps downloads.
     type: path
+  driver:
+    description: The version of the NVIDIA driver, or V(none) on a host without GPUs. Empty means unknown.
+    type: str
+    default: ""
+  package_index:
+    description: An index to use in place of PyPI and of torch's own.
+    type: str
+    default: ""
+  wheelhouse:
+    description: A folder of wheels on the host. Without O(package_index), packages come from there alone.
+    type: path
+  pins:
+    description: Requirements to add, such as V(transformers==5.20.0). They override what vLLM asks for.
+    type: list
+    elements: str
+  lock:
+    description: RV(lock) from another host. This one gets exactly those packages.
+    type: dict
+    suboptions:
+      build:
+        description: The source, or the SHA-256 of a wheel on the host.
+        type: str
+        required: true
+      variant:
+        description: The variant.
+        type: str
+        required: true
+      packages:
+        description: Each package with its version.
+        type: list
+        elements: str
+        required: true
+  kernels:
+    description:
+      - Whether an install runs C(vllm download-kernels), where the build has that command.
+      - V(auto) does unless O(driver=none), and only warns of a failure.
+    type: str
+    choices: [auto, required, never]
+    default: auto
+  on_edit:
+    description: What to do about an engine whose files were changed. V(repair) installs a clean copy beside it.
+    type: str
+    choices: [fail, warn, repair]
+    default: fail
+  serving:
+    description: The folder of the engine in use. It is preferred where several fit.
+    type: str
+    default: ""
+  state:
+    description: V(resolved) installs nothing, and returns only RV(lock).
+    type: str
+    choices: [present, resolved]
+    default: present
 """
 
 EXAMPLES = r"""
@@ -51,8 +110,17 @@ EXAMPLES = r"""
 
 RETURN = r"""
 engine:
-  description: C(id), C(path), C(source) and C(version), which is null for an engine that check mode did not install.
+  description: C(id), C(path), C(source), C(variant) and C(version), which is null if check mode did not install it.
   type: dict
+  returned: success
+lock:
+  description: The exact packages. Null for someone else's environment, and where check mode would have to resolve them.
+  type: dict
+  returned: success
+edits:
+  description: The files of the engine that were edited, added or removed.
+  type: list
+  elements: str
   returned: success
 checks:
   description: Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
@@ -66,22 +134,30 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._checks import check
+from ..module_utils import _background
 from ..module_utils._engine import install, source
+from ..module_utils._engine.recipe import Wanted
 from ..module_utils._module import execute
 
 
 def ensure(module: AnsibleModule) -> dict[str, Any]:
-    wanted = install.Wanted(**{**module.params, "root": Path(module.params["root"])})
-    engine, changed = install.ensure(wanted, dry_run=module.check_mode)
-    if engine["version"]:
-        installed = check("installed", "pass", f"vLLM {engine['version']} from {engine['source']}")
-    else:
-        installed = check("installed", "skipped", f"{engine['source']} would be installed in {engine['path']}.")
-    return {"changed": changed, "engine": engine, "checks": [installed]}
+    params = dict(module.params)
+    work = install.resolve if params.pop("state") == "resolved" else install.ensure
+    ticket = params.pop("ticket")
+    places = {name: Path(params[name]).absolute() for name in ("root", "cache_dir", "wheelhouse") if params[name]}
+    wanted = Wanted(**{**params, **{name: str(path) for name, path in places.items()}, "root": places["root"]})
+    if module.check_mode:
+        return work(wanted, dry_run=True)
+    gently = bool(wanted.serving)
+    return _background.follow(str(wanted.root), ticket, lambda report: work(wanted, report=report), gently=gently)
 
 
 def main() -> None:
+    lock = {
+        "build": {"type": "str", "required": True},
+        "variant": {"type": "str", "required": True},
+        "packages": {"type": "list", "elements": "str", "required": True},
+    }
     options = {
         "source": {"type": "str", "required": True},
         "root": {"type": "path", "required": True},
@@ -89,6 +165,16 @@ def main() -> None:
         "index": {"type": "str", "default": source.INDEX},
         "python": {"type": "str", "default": "3.12"},
         "cache_dir": {"type": "path"},
+        "driver": {"type": "str", "default": ""},
+        "package_index": {"type": "str", "default": ""},
+        "wheelhouse": {"type": "path"},
+        "pins": {"type": "list", "elements": "str"},
+        "lock": {"type": "dict", "options": lock},
+        "kernels": {"type": "str", "choices": ["auto", "required", "never"], "default": "auto"},
+        "on_edit": {"type": "str", "choices": ["fail", "warn", "repair"], "default": "fail"},
+        "serving": {"type": "str", "default": ""},
+        "state": {"type": "str", "choices": ["present", "resolved"], "default": "present"},
+        "ticket": {"type": "str"},
     }
     execute(AnsibleModule(argument_spec=options, supports_check_mode=True), ensure)
 

@@ -64,6 +64,10 @@ system:
   description: C(id), C(version) and C(family) (V(debian), V(rhel) or V(other)) of the distribution.
   type: dict
   returned: success
+machine:
+  description: The processor's architecture, such as V(x86_64).
+  type: str
+  returned: success
 missing_packages:
   description: Those of O(packages) that are not installed.
   type: list

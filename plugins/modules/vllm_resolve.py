@@ -31,7 +31,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 requests:
-  description: The same requests, with commits and the folders of their snapshots.
+  description: The same requests, with commits, the folders of their snapshots, and whose packages each host gets.
   type: dict
   returned: success
 """

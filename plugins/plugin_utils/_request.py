@@ -7,12 +7,13 @@ from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
 
-from ..module_utils._engine import options, source
+from ..module_utils._engine import cuda, options, requirements, source
 from ..module_utils._errors import Refusal
 from ..module_utils._hub.repository import REPO_ID
 from ..module_utils._release import record
 from ..module_utils._release.layout import EXPERT_PARALLEL, SIZES, Layout
 from ..module_utils._release.record import Record
+from ..module_utils._web import require_no_login
 from . import _catalog
 from ._gate_settings import gate_settings
 from ._profile import Profile, located
@@ -38,6 +39,9 @@ class Wishes:
         for name in ("engine", "default_engine"):
             if self.text(name):
                 source.kind_of(self.text(name))
+        cuda.variants(self.text("variant"), self.text("driver"))
+        for name in ("index", "package_index", "endpoint"):
+            require_no_login(f"The {name.replace('_', ' ')}", self.text(name))
 
     def text(self, name: str) -> str:
         value = self.given.get(name)
@@ -70,6 +74,10 @@ class Wishes:
                 "source": self.text("engine") or kept_engine or self.text("default_engine") or "nightly",
                 "variant": self.text("variant"),
                 "index": self.text("index") or source.INDEX,
+                "pins": requirements.merge(pin for layer in layers for pin in layer.pins),
+                "driver": self.text("driver")
+                or (host["gpus"][0].get("driver", "") if host["gpus"] else cuda.NO_DRIVER),
+                "platform": [host.get("system"), host.get("machine"), self.text("python")],
             },
             "cache_dir": self.text("cache_dir"),
             "snapshots": snapshots,

@@ -21,6 +21,8 @@ SOUND = (
     "recorded",
     "removed",
     "would remove",
+    "pruned",
+    "would prune",
 )
 
 
@@ -43,7 +45,7 @@ def status_row(host: Mapping[str, Any]) -> dict[str, Any]:
         model = release["snapshots"][0]
         notes.append(
             f"since {current['since']}: {model['repo']} at {model['commit'][:12]},"
-            f" on vLLM {release['engine']['version']}"
+            f" on vLLM {release['engine']['version']} from {release['engine']['source']}"
         )
     if known["history"]:
         notes.append(f"earlier releases: {', '.join(map(record.label, known['history']))}")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ..module_utils._engine import options
+from ..module_utils._engine import options, requirements
 from ..module_utils._errors import Refusal
 from ..module_utils._host import systemd
 from ..module_utils._release.layout import Layout
@@ -37,7 +37,7 @@ RESERVED_VARIABLES = {
 
 @dataclass(frozen=True)
 class Settings:
-    KEYS: ClassVar = ("layout", "serve", "env", "speculative", "smoke", "bench")
+    KEYS: ClassVar = ("layout", "serve", "env", "speculative", "smoke", "bench", "pins")
 
     layout: Layout | None = None
     serve: dict[str, Any] = field(default_factory=dict)
@@ -45,15 +45,23 @@ class Settings:
     speculative: dict[str, Any] = field(default_factory=dict)
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
+    pins: list[str] = field(default_factory=list)
 
     @classmethod
     def parse(cls, data: Mapping[str, Any]) -> Settings:
-        sections = {key: mapping(key, data.get(key)) for key in cls.KEYS if key != "layout"}
+        sections = {key: mapping(key, data.get(key)) for key in cls.KEYS if key not in ("layout", "pins")}
         sections["serve"] = _serve(sections["serve"])
         sections["env"] = {name: _variable(str(name), value) for name, value in sections["env"].items()}
         gate_settings("smoke", sections["smoke"])
         gate_settings("bench", sections["bench"])
-        return cls(Layout.parse(str(data["layout"])) if data.get("layout") else None, **_plain(sections))
+        layout = Layout.parse(str(data["layout"])) if data.get("layout") else None
+        return cls(layout, pins=_pins(data.get("pins") or []), **_plain(sections))
+
+
+def _pins(written: Any) -> list[str]:
+    if not isinstance(written, list):
+        raise Refusal("pins must be a list.", "Write it like `pins: [transformers==5.20.0]`.")
+    return requirements.merge(written)
 
 
 def mapping(name: str, value: Any) -> dict[Any, Any]:

@@ -57,6 +57,17 @@ def test_a_hub_id_needs_no_profile(model):
     assert (request["name"], request["snapshots"][0]["repo"]) == ("qwen3-8b", "Qwen/Qwen3-8B")
 
 
+def test_pins_are_overridden_package_by_package(request_for):
+    profile = "repo: a/b\npins: [transformers>=5.20, Some_Kernel==1]\nhardware: {b200: {pins: [some-kernel==2, x]}}"
+    assert request_for(profile, host("b200"), pins=["x<3"])["engine"]["pins"] == [
+        "some-kernel==2",
+        "transformers>=5.20",
+        "x<3",
+    ]
+    with pytest.raises(Refusal, match="pins must be a list"):
+        request_for("repo: a/b\npins: transformers")
+
+
 def test_unset_keeps_the_hosts_engine_and_commit_until_something_asks_for_another(request_for):
     snapshot = {"repo": "a/b", "commit": COMMIT, "profile_revision": "main"}
     serving = host(current={"release": {"engine": {"path": "/opt/e"}, "snapshots": [snapshot]}})

@@ -1,12 +1,17 @@
-"""An engine on disk: a Python environment with vLLM in it."""
+"""An engine on disk: a Python environment with vLLM in it, and the receipt of its install."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from .. import _files
+from .._checks import Check
 from .._errors import Refusal
+
+FORMAT = 1
+RECEIPT = "modelops-vllm.json"
+PARTIAL = ".partial-"
 
 
 class Engine(TypedDict):
@@ -14,13 +19,49 @@ class Engine(TypedDict):
     path: str
     version: str | None
     source: str
+    variant: str
 
 
-def describe(folder: Path) -> Engine:
-    metadata = next(folder.glob("lib/python*/site-packages/vllm-*.dist-info"), None)
-    if not metadata or not (folder / "bin/vllm").exists():
+class Lock(TypedDict):
+    """All that another host needs to end up with the same packages."""
+
+    build: str  # the source, or for a wheel on the host its SHA-256
+    variant: str
+    packages: list[str]
+
+
+class Receipt(TypedDict):
+    format: int
+    source: str
+    pins: list[str]
+    python: str
+    lock: Lock
+    cuda: int | None
+    checks: list[Check]
+
+
+def receipt(folder: Path) -> Receipt | None:
+    """None for an environment that someone else made."""
+    return cast(Receipt, _files.read_notes(folder / RECEIPT, FORMAT)) or None
+
+
+def installed(root: Path) -> dict[Path, Receipt]:
+    """The collection's engines, newest first."""
+    receipts = sorted(root.glob(f"[!.]*/{RECEIPT}"), key=lambda path: -path.stat().st_mtime_ns)
+    return {path.parent: found for path in receipts if (found := receipt(path.parent))}
+
+
+def metadata(folder: Path) -> Path:
+    """vLLM's dist-info folder."""
+    found = next(folder.glob("lib/python*/site-packages/vllm-*.dist-info"), None)
+    if not found or not (folder / "bin/vllm").exists():
         raise Refusal(
             f"{folder} is not an environment with vLLM in it.", "Name one, or give engine= a build to install."
         )
-    source = _files.read_text(folder / "source.txt").strip() or str(folder)
-    return Engine(id=folder.name, path=str(folder), version=metadata.stem[len("vllm-") :], source=source)
+    return found
+
+
+def describe(folder: Path) -> Engine:
+    version, known = metadata(folder).stem[len("vllm-") :], receipt(folder)
+    source, variant = (known["source"], known["lock"]["variant"]) if known else (str(folder), "")
+    return Engine(id=folder.name, path=str(folder), version=version, source=source, variant=variant)

@@ -1,106 +1,189 @@
-"""Installs one vLLM build into an environment of its own, whole or not at all."""
+"""Installs one vLLM build into an environment of its own, whole or not at all. An engine is never changed after."""
 
 from __future__ import annotations
 
-import os
-import re
+import contextlib
+import itertools
 import shutil
-import sys
-from dataclasses import dataclass
+import uuid
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from .. import _files
+from .._checks import Check, Status, check
 from .._commands import run
 from .._errors import Refusal
+from .._progress import Report, silent, size, some
+from . import cuda, environment, integrity, kernels
 from . import source as sources
-from .environment import Engine, describe
+from .environment import Engine, Lock, Receipt
+from .recipe import Recipe, Wanted
+from .uv import Build
+
+# The least that an engine with CUDA's libraries takes.
+CUDA_ENGINE_BYTES = 8 * 10**9
+NAMED_EDITS = 20
+
+Result = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Wanted:
-    source: str
-    root: Path
-    variant: str = ""
-    index: str = sources.INDEX
-    python: str = "3.12"
-    cache_dir: str | None = None
+def resolve(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -> Result:
+    """The lock of the engine that `ensure` would give, without installing it."""
+    if _is_foreign(wanted):
+        return {"lock": None}
+    recipe = Recipe.of(wanted)
+    lock = next((known["lock"] for known in recipe.installed().values()), None)
+    if not (lock or dry_run):
+        with _turn(wanted.root, report), _workshop(recipe) as partial:
+            lock = _resolve(recipe, recipe.locate(None), partial, report)
+    return {"lock": lock}
 
 
-def ensure(wanted: Wanted, *, dry_run: bool = False) -> tuple[Engine, bool]:
-    """The engine, and whether it had to be installed."""
-    source = wanted.source
-    if source == "nightly":
-        source = sources.nightly_commit(wanted.index, wanted.variant)
-    if sources.kind_of(source) == "folder":
-        return describe(Path(source)), False
-    folder = wanted.root / _name(source, wanted.variant)
-    if folder.exists():
-        return describe(folder), False
+def ensure(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -> Result:
+    if _is_foreign(wanted):
+        return _foreign(wanted)
+    recipe = Recipe.of(wanted)
+    engines = recipe.installed()
+    edited: dict[Path, list[str]] = {}
+    for folder, known in engines.items():
+        if wanted.kernels == "required" and not _has_kernels(known):
+            continue
+        cuda.require_driver(known["cuda"], wanted.driver, f"The engine {folder.name}")
+        if not (edits := integrity.edits(folder, remember=not dry_run)):
+            return _result(folder, known, _pristine(edited))
+        edited[folder] = edits
+        if wanted.on_edit == "warn":
+            break
+    if edited and wanted.on_edit != "repair":
+        folder, edits = next(iter(edited.items()))
+        remedy = "-e vllm_engine_on_edit=repair installs a clean copy beside it."
+        status: Status = "warn" if wanted.on_edit == "warn" else "fail"
+        return {**_result(folder, engines[folder], _edited(folder, edits, status, remedy)), "edits": edits}
+
+    lock = wanted.lock or next((known["lock"] for known in engines.values()), None)
     if dry_run:
-        return Engine(id=folder.name, path=str(folder), version=None, source=source), True
-    with _files.locked(wanted.root / ".lock"):
-        if not folder.exists():
-            _install(wanted, source, folder)
-    return describe(folder), True
+        return _planned(recipe, lock)
+    with _turn(wanted.root, report):
+        arrived = [folder for folder in recipe.installed() if folder not in engines]
+        folder = arrived[0] if arrived else _install(recipe, lock, report)
+    return {**_result(folder, recipe.installed()[folder], _pristine(edited)), "changed": not arrived}
 
 
-def _name(source: str, variant: str) -> str:
-    kind = sources.kind_of(source)
-    if kind in ("commit", "version"):
-        return "-".join(filter(None, [f"g{source[:12]}" if kind == "commit" else source.lstrip("v"), variant]))
-    if kind == "wheel" and not Path(source).is_file():
-        raise Refusal(f"There is no wheel at {source} on this host.", "Copy it there, or give its URL.")
-    content = _files.digest(Path(source)) if kind == "wheel" else _files.fingerprint(source)
-    return re.sub(r"[^\w.]", "-", sources.wheel_version(source)) + f"-{content[:8]}"
+def _is_foreign(wanted: Wanted) -> bool:
+    return sources.kind_of(wanted.source) == "folder" and not environment.receipt(Path(wanted.source))
 
 
-def _requirement(wanted: Wanted, source: str) -> tuple[str, list[str]]:
-    """The version to expect, and what to ask uv for.
-
-    Builds from vLLM's index are asked for by the wheel's address, so no other index can offer a release instead.
-    """
-    kind = sources.kind_of(source)
-    if kind == "version" and not wanted.variant:
-        return source.lstrip("v"), [f"vllm=={source.lstrip('v')}"]
-    arguments = [source]
-    if kind in ("commit", "version"):
-        index = sources.build_index(wanted.index, source.lstrip("v"), wanted.variant)
-        arguments = [sources.wheel_url(index), f"--extra-index-url={index}"]
-    version = sources.wheel_version(arguments[0])
-    # The wheel and torch must be built for the same CUDA. A wheel that names none goes with PyPI's torch.
-    named = re.search(r"[+.](cpu|cu\d+)$", version)
-    if backend := named[1] if named else wanted.variant:
-        arguments.append(f"--torch-backend={backend}")
-    return version, arguments
+def _foreign(wanted: Wanted) -> Result:
+    """An environment that someone else made is theirs to patch, so nothing in it fails the gate."""
+    folder, remedy = Path(wanted.source), "Give engine= a build to install."
+    engine, edits = environment.describe(folder), integrity.edits(folder)
+    checks = [_installed(engine), *([_edited(folder, edits, "warn", remedy)] if edits else [])]
+    if wanted.pins:
+        detail = f"The collection did not install {folder}, so it has not applied {some(list(wanted.pins))}."
+        checks.append(check("pins", "warn", detail, remedy))
+    return {"engine": engine, "lock": None, "edits": edits, "checks": checks}
 
 
-def _install(wanted: Wanted, source: str, folder: Path) -> None:
-    expected, requirement = _requirement(wanted, source)
-    partial = wanted.root / ".partial"
-    shutil.rmtree(partial, ignore_errors=True)
-    uv = shutil.which("uv", path=f"{Path(sys.executable).parent}:{os.environ.get('PATH', '')}") or "uv"
-    env = {
-        "UV_SYSTEM_CERTS": "1",
-        # uv's default, under root's home, is out of the service account's reach.
-        "UV_PYTHON_INSTALL_DIR": str(wanted.root / ".python"),
-        **({"UV_CACHE_DIR": wanted.cache_dir} if wanted.cache_dir else {}),
-        **os.environ,
-    }
+def _planned(recipe: Recipe, lock: Lock | None) -> Result:
+    variant = recipe.locate(lock).variant
+    folder = _free_folder(recipe, lock)
+    engine = Engine(id=folder.name, path=str(folder), version=None, source=recipe.source, variant=variant)
+    checks = [check("installed", "skipped", f"{recipe.source} would be installed in {folder.parent}.")]
+    return {"changed": True, "engine": engine, "lock": lock, "edits": [], "checks": checks}
+
+
+def _result(folder: Path, known: Receipt, files: Check) -> Result:
+    engine = environment.describe(folder)
+    checks = [_installed(engine), *known["checks"], files]
+    return {"engine": engine, "lock": known["lock"], "edits": [], "checks": checks}
+
+
+def _installed(engine: Engine) -> Check:
+    variant = f", variant {engine['variant']}" if engine["variant"] else ""
+    return check("installed", "pass", f"vLLM {engine['version']} from {engine['source']}{variant}")
+
+
+def _pristine(edited: dict[Path, list[str]]) -> Check:
+    passed_over = "".join(f" It replaces {folder.name}, with {some(edits)}." for folder, edits in edited.items())
+    return check("files", "pass", f"Every file is as it was installed.{passed_over}")
+
+
+def _edited(folder: Path, edits: list[str], status: Status, remedy: str) -> Check:
+    return check("files", status, f"{folder} was changed after its install: {some(edits, NAMED_EDITS)}.", remedy)
+
+
+def _has_kernels(known: Receipt) -> bool:
+    return any((each["name"], each["status"]) == ("kernels", "pass") for each in known["checks"])
+
+
+def _turn(root: Path, report: Report) -> contextlib.AbstractContextManager[None]:
+    return _files.locked(root / ".lock", lambda: report("waiting for another install"))
+
+
+@contextlib.contextmanager
+def _workshop(recipe: Recipe) -> Iterator[Path]:
+    """An empty environment. Its name is new each time, since the uv of a killed run may still be writing."""
+    root = recipe.wanted.root
+    for abandoned in root.glob(f"{environment.PARTIAL}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    partial = root / f"{environment.PARTIAL}{uuid.uuid4().hex[:8]}"
     try:
-        create = [uv, "venv", "--quiet", "--no-project", "--relocatable", f"--python={wanted.python}", str(partial)]
-        run(create, env=env, remedy="Set vllm_engine_python to a Python that this host has.")
-        # Copies, because an edit to a hard-linked file would reach the cache and every other engine. Bytecode,
-        # because the service cannot write it and would compile everything again at each start.
-        install = [uv, "pip", "install", "--quiet", f"--python={partial}", "--link-mode=copy", "--compile-bytecode"]
-        run(
-            [*install, *requirement],
-            env=env,
-            remedy="Nothing was installed. Check the build, the network and the disk.",
-        )
-        if (found := describe(partial)["version"]) != expected:
-            raise Refusal(f"vLLM {expected} was asked for and {found} was installed.", "Check the package indexes.")
-        (partial / "source.txt").write_text(source + "\n")
-        run(["sync", "--file-system", partial])
-        partial.rename(folder)
+        recipe.wanted.uv.create(partial, recipe.python)
+        yield partial
+    except Refusal as refusal:
+        raise Refusal(refusal.cause, f"Nothing was installed. {refusal.remedy}") from refusal
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def _resolve(recipe: Recipe, build: Build, partial: Path, report: Report) -> Lock:
+    report(f"resolving the packages of vLLM {build.version}")
+    packages = recipe.wanted.uv.resolve(partial, build, recipe.pins)
+    return Lock(build=recipe.build, variant=build.variant, packages=packages)
+
+
+def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
+    wanted, build = recipe.wanted, recipe.locate(lock)
+    with _workshop(recipe) as partial:
+        lock = lock or _resolve(recipe, build, partial, report)
+        _require_space(wanted.root, lock)
+        report(f"installing vLLM {build.version} and its packages")
+        wanted.uv.install(partial, build, lock["packages"])
+        found = str(environment.describe(partial)["version"])
+        if build.version not in (found, found.partition("+")[0]):
+            raise Refusal(f"vLLM {build.version} was asked for and {found} came.", "Check the package indexes.")
+        report("checking the engine's CUDA")
+        needed, checks = cuda.inspect(partial, lock["variant"], wanted.driver)
+        if wanted.kernels == "required" or (wanted.kernels == "auto" and wanted.driver != cuda.NO_DRIVER):
+            report("fetching prebuilt kernels")
+            checks.append(fetched := kernels.fetch(partial, wanted.uv))
+            if wanted.kernels == "required" and fetched["status"] != "pass":
+                raise Refusal(fetched["detail"], "Check the network, or set vllm_engine_kernels=auto.")
+        report("noting the engine's files")
+        integrity.seal(partial)
+        receipt = Receipt(
+            format=environment.FORMAT,
+            source=recipe.source,
+            pins=recipe.pins,
+            python=recipe.python,
+            lock=lock,
+            cuda=needed,
+            checks=checks,
+        )
+        _files.write_json(partial / environment.RECEIPT, receipt)
+        run(["sync", "--file-system", partial])
+        return partial.rename(_free_folder(recipe, lock))
+
+
+def _free_folder(recipe: Recipe, lock: Lock | None) -> Path:
+    name = recipe.name(lock)
+    names = itertools.chain([name], (f"{name}-r{number}" for number in itertools.count(2)))
+    return next(folder for folder in map(recipe.wanted.root.joinpath, names) if not folder.exists())
+
+
+def _require_space(root: Path, lock: Lock) -> None:
+    free = _files.free_bytes(root)
+    if free < CUDA_ENGINE_BYTES and any(package.startswith("nvidia-") for package in lock["packages"]):
+        cause = f"An engine takes at least {size(CUDA_ENGINE_BYTES)}, and the disk of {root} has {size(free)} free."
+        raise Refusal(cause, "Free some space with the prune playbook, or set vllm_host_dir to a larger disk.")

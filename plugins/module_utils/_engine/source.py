@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import platform
 import re
+from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import unquote, urljoin, urlsplit
 
 from .._errors import Refusal
-from .._web import HttpRefusal, get_json
+from .._web import HttpRefusal, get_json, require_no_login
 
 INDEX = "https://wheels.vllm.ai"
 
@@ -50,29 +51,49 @@ def wheel_version(location: str) -> str:
 
 def build_index(index: str, build: str, variant: str) -> str:
     """The index of one build: nightly, a commit or a version."""
+    require_no_login("The engine's index", index)
     return "/".join(filter(None, [index.rstrip("/"), build, variant]))
 
 
-def wheel_url(index_of_build: str) -> str:
-    listing = f"{index_of_build}/vllm/metadata.json"
-    try:
-        wheels = get_json(listing)
-    except HttpRefusal as refusal:
-        if refusal.status not in (403, 404):
-            raise
-        remedy = (
-            "Wheels appear an hour or two after a merge, and not in every variant. Choose another build or variant."
-        )
-        raise Refusal(f"There is no such vLLM build: {listing} was not found.", remedy) from refusal
-    for wheel in wheels if isinstance(wheels, list) else []:
-        if wheel.get("platform_tag", "").endswith(platform.machine()):
-            return urljoin(listing, wheel.get("url") or wheel["path"]).replace("+", "%2B")
-    raise Refusal(f"{listing} lists no wheel for {platform.machine()}.", "Choose another build or variant.")
+def find_wheel(index: str, build: str, variants: Sequence[str]) -> tuple[str, str] | None:
+    """The first of the variants that has a wheel for this machine, and that wheel's address."""
+    for variant in variants:
+        listing = f"{build_index(index, build, variant)}/vllm/metadata.json"
+        try:
+            wheels = get_json(listing)
+        except HttpRefusal as refusal:
+            # The index is an S3 bucket, which can answer 403 for what it lacks.
+            if refusal.status not in (403, 404):
+                raise
+            continue
+        try:
+            for wheel in wheels:
+                if wheel["platform_tag"] == "any" or wheel["platform_tag"].endswith(platform.machine()):
+                    return variant, urljoin(listing, wheel.get("url") or wheel["path"]).replace("+", "%2B")
+        except (LookupError, TypeError, AttributeError) as error:
+            raise Refusal(f"{listing} is not a list of wheels.", "Check vllm_engine_index.") from error
+    return None
 
 
-def nightly_commit(index: str, variant: str) -> str:
+def require_wheel(index: str, build: str, variants: Sequence[str]) -> tuple[str, str]:
+    if not (found := find_wheel(index, build, variants)):
+        names = " or ".join(variant or "the default variant" for variant in variants)
+        cause = f"There is no such vLLM build: {index} has no {platform.machine()} wheel of {build} in {names}."
+        if "" not in variants and variants[0].startswith("cu12"):
+            raise Refusal(cause, "CUDA 12 builds ended with 0.32.0. Choose that, or install driver 580 or newer.")
+        raise Refusal(cause, "Wheels appear an hour or two after a merge, and not in every variant. Choose another.")
+    url = found[1]
+    named = re.search(r"\+g([0-9a-f]{7,})", wheel_version(url))
+    if named and kind_of(build) == "commit" and not build.startswith(named[1]):
+        raise Refusal(f"The index offers {wheel_version(url)} as the build of commit {build}.", "Repair the mirror.")
+    return found
+
+
+def nightly_commit(index: str, variants: Sequence[str]) -> str:
     """The nightly index holds only the newest wheel, but points into that commit's folder, which stays."""
-    url = wheel_url(build_index(index, "nightly", variant))
+    # The nightly of a CUDA that is no longer built stays up, months old. So the default one says what is newest.
+    is_chosen = len(variants) == 1 or variants[0] == "cpu"
+    url = require_wheel(index, "nightly", variants if is_chosen else list(dict.fromkeys(["", *variants])))[1]
     found = re.search(r"/([0-9a-f]{40})/", url)
     if not found:
         raise Refusal(f"The nightly wheel {url} does not name its commit.", "Give engine= a commit or a version.")

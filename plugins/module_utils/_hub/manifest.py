@@ -1,64 +1,65 @@
-"""A commit's file list as the Hub gave it, and which of the files on disk have been proved against it."""
+"""A commit's file list as the Hub gave it. Once stored, it lets a host verify that commit without the Hub."""
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path, PurePosixPath
-from typing import TypedDict
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypedDict
 
 from .. import _files
+from .._checks import Check
 from .._errors import Refusal
 
 FORMAT = 1
+NOTES = "modelops-vllm"
 
 
 class Entry(TypedDict):
     size: int
-    # SHA-256 for large files, git's blob SHA-1 for the rest: the Hub lists one or the other.
+    # SHA-256 of the content for a file in LFS, and git's id of the blob for the rest.
     hash: str
+    lfs: bool
 
 
 class Manifest:
-    def __init__(self, path: Path, folder: Path) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.folder = folder
-        stored = _files.read_json(path) or {}
-        usable = stored.get("format") == FORMAT
-        self.files: dict[str, Entry] = stored["files"] if usable else {}
-        self.proved: dict[str, list[int]] = stored["proved"] if usable else {}
-
-    def set_listing(self, files: dict[str, Entry]) -> None:
-        for name in files:
-            if name.startswith("/") or ".." in PurePosixPath(name).parts:
-                raise Refusal(
-                    f"The listing names a file outside the repository: {name!r}.", "Do not use this endpoint."
-                )
-        self.files = files
+        stored = _files.read_notes(path, FORMAT)
+        self.files: dict[str, Entry] = stored.get("files", {})
+        # What the last complete fetch with weights consisted of.
+        self.selected: list[str] = stored.get("selected", [])
+        # The hashes fix the content, so what its index and headers showed once stays true.
+        self.findings: dict[str, list[Check]] = stored.get("findings", {})
 
     def save(self) -> None:
-        _files.write_json(self.path, {"format": FORMAT, "files": self.files, "proved": self.proved})
-
-    def unsound(self, names: list[str], *, rehash: bool = False) -> list[str]:
-        """Those that are missing or differ from the listing. A proved file is trusted until it changes."""
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            sound = list(pool.map(lambda name: self._is_sound(name, rehash), names))
-        return [name for name, good in zip(names, sound) if not good]
-
-    def _is_sound(self, name: str, rehash: bool) -> bool:
-        entry, path = self.files[name], self.folder / name
-        known = self.proved.pop(name, None)
-        if not path.is_file() or (status := path.stat()).st_size != entry["size"]:
-            return False
-        # ctime, unlike mtime, cannot be put back after an edit.
-        signature = [status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
-        if (rehash or known != signature) and _hash(path, entry) != entry["hash"]:
-            return False
-        self.proved[name] = signature
-        return True
+        stored = {"format": FORMAT, "files": self.files, "selected": self.selected, "findings": self.findings}
+        _files.write_json(self.path, stored)
 
 
-def _hash(path: Path, entry: Entry) -> str:
-    if len(entry["hash"]) == 64:
-        return _files.digest(path)
-    return _files.digest(path, "sha1", prefix=b"blob %d\0" % entry["size"])
+def stays_inside(name: str) -> bool:
+    parts = name.split("/")
+    is_odd = re.search(r"[\\\x00-\x1f\ud800-\udfff]", name) or {"", ".", ".."} & set(parts)
+    return not is_odd and parts[:2] != [".cache", NOTES]
+
+
+def entries(repo: str, items: Iterable[Any]) -> dict[str, Entry]:
+    """From the Hub's tree. Both names and hashes become paths, so neither is taken on trust."""
+    files = {}
+    try:
+        for item in items:
+            if item["type"] == "file":
+                lfs = item.get("lfs")
+                files[item["path"]] = Entry(size=int(item["size"]), hash=(lfs or item)["oid"], lfs=bool(lfs))
+        for name, entry in files.items():
+            if not stays_inside(name):
+                cause = f"The listing names a file outside the repository: {name!r}."
+                raise Refusal(cause, "Do not use this endpoint.")
+            if set(entry["hash"]) == {"*"}:
+                cause = f"The Hub hides the hashes of {repo}: it is gated, and this request has no access."
+                raise Refusal(cause, "Accept the model's terms on its page, and set vllm_model_token.")
+            if entry["size"] < 0 or not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", entry["hash"]):
+                raise ValueError(f"{name} has no size or hash")
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise Refusal(f"The listing of {repo} cannot be read: {error!r}.", "Check the endpoint.") from error
+    return files

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from .._errors import Refusal
-from .._web import HttpRefusal, get_json
+from .._web import RETRIES, HttpRefusal, get_json, require_no_login
 
 REPO_ID = re.compile(r"(?!.*(?:--|\.\.))\w[\w.-]*(?:/\w[\w.-]*)?", re.ASCII)
 
@@ -27,13 +27,30 @@ def snapshot_folder(cache_dir: Path, repo: str, commit: str) -> Path:
     return cache_folder(cache_dir, repo) / "snapshots" / commit
 
 
-def resolve(repo: str, revision: str, *, endpoint: str | None, token: str | None) -> str:
+def address(endpoint: str | None) -> str:
+    base = (endpoint or os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    require_no_login("The Hub's endpoint", base)
+    if not re.match(r"https?://", base):
+        raise Refusal(f"The endpoint '{base}' is not a web address.", "Begin it with https://.")
+    return base
+
+
+def usable_token(token: str | None) -> str | None:
+    """An HTTP library's complaint about a malformed header would quote the token."""
+    token = (token or "").strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        raise Refusal("The Hub token holds a space or a character that no token has.", "Copy it again.")
+    return token or None
+
+
+def resolve(repo: str, revision: str, *, endpoint: str | None, token: str | None, retries: int = RETRIES) -> str:
     """The commit that a branch or tag points to now. It needs no library, so it can run before any install."""
     if is_commit(revision):
         return revision
-    base = (endpoint or os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    base = address(endpoint)
+    url = f"{base}/api/models/{quote(repo)}/revision/{quote(revision, safe='')}"
     try:
-        answer = get_json(f"{base}/api/models/{quote(repo)}/revision/{quote(revision, safe='')}", token)
+        answer = get_json(url, usable_token(token), retries)
     except HttpRefusal as refusal:
         raise explain(repo, revision, refusal.status, refusal.headers.get("X-Error-Code")) from refusal
     commit = str(answer.get("sha")) if isinstance(answer, dict) else ""
@@ -45,12 +62,18 @@ def resolve(repo: str, revision: str, *, endpoint: str | None, token: str | None
 def explain(repo: str, revision: str, status: int, error_code: str | None) -> Refusal:
     if error_code == "RevisionNotFound":
         return Refusal(f"{repo} has no revision '{revision}'.", "Give a branch, a tag or a full commit.")
+    if error_code == "EntryNotFound":
+        return Refusal(f"The Hub answered 404 for a file of {repo} at {revision}.", "If this is a mirror, refill it.")
+    if status == 401 and error_code == "GatedRepo":
+        cause = f"The Hub answered 401 for {repo}: it is gated, and no valid token was sent."
+        return Refusal(cause, "Set vllm_model_token, or HF_TOKEN on the controller.")
     if status == 401:
         cause = f"The Hub answered 401 for {repo}: it does not exist, or it needs a valid token."
         return Refusal(cause, "Check the name, and set vllm_model_token.")
     if status == 403:
-        cause = f"The Hub answered 403 for {repo}: this account has no access."
-        return Refusal(cause, "Accept the model's terms on its page with the token's account.")
+        cause = f"The Hub answered 403 for {repo}: it is gated, and the token's account has no access."
+        return Refusal(cause, "Accept the model's terms on its page with that account, and let the token read it.")
     if status == 404:
-        return Refusal(f"The Hub has no repository {repo} with a revision '{revision}'.", "Check both names.")
+        cause = f"The Hub answered 404: it has no repository {repo} with a revision '{revision}'."
+        return Refusal(cause, "Check both names.")
     return Refusal(f"The Hub answered {status} for {repo}.", "Try again later, or use a mirror.")

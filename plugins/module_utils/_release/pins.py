@@ -7,26 +7,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .._engine import options, source
+from .._engine import cuda, options, source
 from .._hub import repository
 
 
 def pin(requests: dict[str, dict[str, Any]], *, endpoint: str | None, token: str | None) -> dict[str, dict[str, Any]]:
     """Each host's request, with commits for its engine and snapshots, and its draft model as a local folder."""
-    nightlies: dict[str, str] = {}
 
     @cache
     def commit_of(repo: str, revision: str) -> str:
         return repository.resolve(repo, revision, endpoint=endpoint, token=token)
 
     pinned = copy.deepcopy(requests)
+    _pin_engines({host: request["engine"] for host, request in pinned.items()})
     for request in pinned.values():
-        engine = request["engine"]
-        if engine["source"] == "nightly":
-            # One commit for all variants too: their nightly indexes do not move at the same moment.
-            if engine["index"] not in nightlies:
-                nightlies[engine["index"]] = source.nightly_commit(engine["index"], engine["variant"])
-            engine["source"] = nightlies[engine["index"]]
         for snapshot in request["snapshots"]:
             snapshot["commit"] = commit_of(snapshot["repo"], snapshot.pop("revision"))
             snapshot["path"] = str(
@@ -37,3 +31,25 @@ def pin(requests: dict[str, dict[str, Any]], *, endpoint: str | None, token: str
                 request["serve"], {"speculative-config.model": request["snapshots"][1]["path"]}
             )
     return pinned
+
+
+def _pin_engines(engines: dict[str, dict[str, Any]]) -> None:
+    """Each gets a `leader`, the first of the hosts that can have the same packages, unless it is the only one."""
+
+    @cache
+    def variant_of(index: str, commit: str, variants: tuple[str, ...]) -> str:
+        return source.require_wheel(index, commit, variants)[0]
+
+    nightly = ""
+    alike: dict[str, list[str]] = {}
+    for host, engine in engines.items():
+        variants = cuda.variants(engine["variant"], engine.get("driver", ""))
+        if engine["source"] == "nightly":
+            # One commit for all variants and mirrors too: they do not move at the same moment.
+            engine["source"] = nightly = nightly or source.nightly_commit(engine["index"], variants)
+            variants = [variant_of(engine["index"], nightly, tuple(variants))]
+        kind = [engine["source"], variants, engine.get("pins"), engine.get("platform")]
+        alike.setdefault(str(kind), []).append(host)
+    for hosts in alike.values():
+        for host in hosts:
+            engines[host]["leader"] = hosts[0] if len(hosts) > 1 else ""

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import platform
 from pathlib import Path
 from typing import Any
 
+from .._engine import environment, integrity
+from .._errors import Refusal
 from .._host import paths, systemd
+from .._hub.ledger import UNPROVED
+from .._hub.store import Store
+from .._progress import some
 from . import gateway, jobs, lease, record, unit
 from .record import Deployment
 
@@ -27,13 +34,34 @@ def drift(current: Deployment | None) -> list[str]:
     return found
 
 
-def missing_files(deployment: Deployment) -> list[str]:
+def missing_files(deployment: Deployment, *, hashing: bool = True) -> list[str]:
+    """What keeps a release from starting. Its snapshots are compared with their manifests, without the Hub."""
     release = deployment["release"]
-    needed = [
-        f"{release['engine']['path']}/bin/vllm",
-        *(f"{each['path']}/config.json" for each in release["snapshots"]),
-    ]
-    return [f"{path} is missing" for path in needed if not Path(path).exists()]
+    command = Path(release["engine"]["path"], "bin/vllm")
+    found = [] if command.exists() else [f"{command} is missing"]
+    for snapshot in release["snapshots"]:
+        folder = Path(snapshot["path"])
+        store = Store(folder.parent.parent)
+        manifest, ledger = store.manifest(snapshot["commit"]), store.ledger()
+        if not (folder / "config.json").exists():
+            found.append(f"{folder}/config.json is missing")
+            continue
+        faults = {name: ledger.glance(folder / name, manifest.files[name]) for name in manifest.selected}
+        for name, fault in faults.items():
+            if hashing and fault == UNPROVED:
+                faults[name] = ledger.examine(folder / name, manifest.files[name])
+        if damaged := [f"{name} ({fault})" for name, fault in faults.items() if fault]:
+            found.append(f"{folder} differs from its manifest in {some(damaged)}")
+    return found
+
+
+def _file_drift(current: Deployment) -> list[str]:
+    """Quick enough for every survey. A pivot looks at all of the engine, and hashes the weights that changed."""
+    found, engine = missing_files(current, hashing=False), Path(current["release"]["engine"]["path"])
+    with contextlib.suppress(Refusal):
+        if environment.receipt(engine) and (edits := integrity.edits(engine, only_vllm=True)):
+            found.append(f"{engine} was changed after its install: {some(edits)}")
+    return found
 
 
 def report() -> dict[str, Any]:
@@ -47,7 +75,8 @@ def report() -> dict[str, Any]:
         "record": known,
         "serving": record.label(current),
         "urls": record.urls(current) if current else [],
-        "drift": drift(current) + drop_ins + (missing_files(current) if current else []),
+        "drift": drift(current) + drop_ins + (_file_drift(current) if current else []),
+        "machine": platform.machine(),
         "locked_by": holder["owner"] if holder else None,
         "switching": bool(jobs.switch() or jobs.running("restore")),
     }

@@ -9,7 +9,7 @@ argument_specs:
         type: str
         default: nightly
       vllm_engine_variant:
-        description: A variant on vLLM's index, such as V(cu129). Empty means vLLM's default CUDA.
+        description: A variant on vLLM's index, such as V(cu129). Empty means the one that suits the driver.
         type: str
         default: ""
       vllm_engine_index:
@@ -23,3 +23,34 @@ argument_specs:
       vllm_engine_cache_dir:
         description: Where uv keeps downloads.
         type: path
+      vllm_engine_package_index:
+        description: An index to use in place of PyPI and of torch's own. A login for it goes in root's C(.netrc).
+        type: str
+        default: ""
+      vllm_engine_wheelhouse:
+        description: A folder of wheels on the host. Without a package index, packages come from there alone.
+        type: str
+        default: ""
+      vllm_engine_pins:
+        description: Requirements to add, which override vLLM's own and a profile's for the same package.
+        type: list
+        elements: str
+        default: []
+      vllm_engine_driver:
+        description: The driver version to choose and check builds for, as with NVIDIA's forward compatibility. Empty means the host's.
+        type: str
+        default: ""
+      vllm_engine_kernels:
+        description: Whether an install fetches prebuilt kernels. V(auto) does on a host with GPUs, and only warns of a failure.
+        type: str
+        choices: [auto, required, never]
+        default: auto
+      vllm_engine_on_edit:
+        description: What to do about an engine whose files were changed. V(repair) installs a clean copy beside it.
+        type: str
+        choices: [fail, warn, repair]
+        default: fail
+      vllm_engine_leader:
+        description: The host of the play that resolves the packages for this one. A pivot sets it.
+        type: str
+        default: ""

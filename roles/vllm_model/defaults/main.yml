@@ -5,3 +5,6 @@ vllm_model_cache_dir: "{{ vllm_host_dir }}/hub"
 vllm_model_token: "{{ lookup('ansible.builtin.env', 'HF_TOKEN') }}"
 vllm_model_endpoint: ""
 vllm_model_verify: auto
+vllm_model_spare_bytes: 268435456
+vllm_model_stall_timeout: 300
+vllm_model_retries: 5

@@ -35,3 +35,15 @@ argument_specs:
         type: str
         choices: [auto, full]
         default: auto
+      vllm_model_spare_bytes:
+        description: How much of the disk must still be free after a download.
+        type: int
+        default: 268435456
+      vllm_model_stall_timeout:
+        description: The seconds without a new byte after which a download is restarted.
+        type: float
+        default: 300
+      vllm_model_retries:
+        description: How often a download is tried again without getting further.
+        type: int
+        default: 5

@@ -19,6 +19,8 @@
       token: "{{ vllm_model_token or omit }}"
       endpoint: "{{ vllm_model_endpoint or omit }}"
       verify: "{{ vllm_model_verify }}"
+      stall_timeout: "{{ vllm_model_stall_timeout }}"
+      retries: "{{ vllm_model_retries }}"
   block:
     - name: Fetch the model's small files
       modelops.vllm.hf_snapshot:
@@ -38,10 +40,23 @@
       # Check mode installed and fetched nothing, so it can ask only about what was there.
       when: not ansible_check_mode or (vllm_model_engine.version is not none and __vllm_model_small is not changed)
 
+    - name: Measure the draft model
+      modelops.vllm.hf_snapshot:
+        repo_id: "{{ vllm_model_snapshots[1].repo }}"
+        revision: "{{ vllm_model_snapshots[1].commit }}"
+        verify: auto
+      check_mode: true
+      changed_when: false
+      register: __vllm_model_draft
+      when: vllm_model_snapshots | length > 1
+
     - name: Fetch and verify the weights
       modelops.vllm.hf_snapshot:
         repo_id: "{{ item.repo }}"
         revision: "{{ item.commit }}"
+        allow_patterns: "{{ __vllm_model_mistral_files if __vllm_model_is_mistral else omit }}"
+        ignore_patterns: "{{ ['model.safetensors.index.json'] if __vllm_model_is_mistral else omit }}"
+        spare_bytes: "{{ vllm_model_spare_bytes | int + (__vllm_model_draft.missing_bytes | default(0) if item == vllm_model_snapshots[0] else 0) }}"
       loop: "{{ vllm_model_snapshots }}"
       loop_control:
         label: "{{ item.repo }}"

@@ -18,4 +18,5 @@ vllm_pivot_before_switch: ""
 vllm_pivot_after_switch: ""
 vllm_pivot_share_compile_cache: true
 vllm_pivot_rollback_to: ""
+vllm_pivot_prune_keep: 1
 vllm_pivot_report_file: ""

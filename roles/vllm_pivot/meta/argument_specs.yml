@@ -73,6 +73,10 @@ argument_specs:
         description: For rollback, a release's id or a model's name. Empty means the previous release.
         type: str
         default: ""
+      vllm_pivot_prune_keep:
+        description: How many earlier releases the prune playbook keeps the engines and weights of. At least 1.
+        type: int
+        default: 1
       vllm_pivot_report_file:
         description: A path on the controller for the report as JSON.
         type: str
@@ -88,4 +92,7 @@ argument_specs:
     options: *options
   remove:
     short_description: Remove the collection's services
+    options: *options
+  prune:
+    short_description: Free the engines and snapshots of old releases
     options: *options

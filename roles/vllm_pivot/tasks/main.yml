@@ -22,6 +22,8 @@
         name: modelops.vllm.vllm_engine
       vars:
         vllm_engine_source: "{{ __vllm_pivot_request.engine.source }}"
+        vllm_engine_leader: "{{ __vllm_pivot_request.engine.leader }}"
+        __vllm_engine_all_pins: "{{ __vllm_pivot_request.engine.pins }}"
 
     - name: Check and fetch the model
       ansible.builtin.import_role:

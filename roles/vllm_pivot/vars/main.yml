@@ -14,13 +14,18 @@ __vllm_pivot_wishes:
   bench: "{{ vllm_pivot_bench }}"
   variant: "{{ vllm_engine_variant }}"
   index: "{{ vllm_engine_index }}"
+  package_index: "{{ vllm_engine_package_index }}"
+  pins: "{{ vllm_engine_pins }}"
+  driver: "{{ vllm_engine_driver }}"
+  python: "{{ vllm_engine_python }}"
+  endpoint: "{{ vllm_model_endpoint }}"
   cache_dir: "{{ vllm_model_cache_dir }}"
 
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
 __vllm_pivot_states: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, 'vllm_pivot_state'))) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
 __vllm_pivot_gates:
-  engine: "{{ vllm_engine_result | default({}) | modelops.vllm._checks }}"
+  engine: "{{ vllm_engine_result | default(__vllm_engine_resolved) | default({}) | modelops.vllm._checks }}"
   model: "{{ vllm_model_check_result | default({}) | modelops.vllm._checks }}"
   weights: "{{ vllm_model_weights_result | default({}) | modelops.vllm._checks }}"
   start: "{{ __vllm_pivot_start | default({}) | modelops.vllm._checks }}"

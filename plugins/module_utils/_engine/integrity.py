@@ -1,0 +1,85 @@
+"""Finds the files of an engine that were edited, added or removed after its install."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import csv
+import json
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .. import _files
+from . import environment
+
+FORMAT = 1
+INVENTORY = "modelops-vllm-files.json"
+
+
+def seal(folder: Path) -> None:
+    stamps = dict(_walk(folder, ""))
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        contents = pool.map(lambda name: _content(folder / name), stamps)
+        _save(folder, {name: [stamps[name], content] for name, content in zip(stamps, contents)})
+
+
+def edits(folder: Path, *, only_vllm: bool = False, remember: bool = False) -> list[str]:
+    """Hashes only the files whose size or ctime has changed. `remember` spares the next call those that were equal."""
+    if not environment.receipt(folder):
+        return _differences_from_wheel(folder)
+    known: dict[str, list[str]] = _files.read_notes(folder / INVENTORY, FORMAT).get("files", {})
+    if not known:
+        return [f"{INVENTORY} (removed)"]
+    under = f"{environment.metadata(folder).parent.relative_to(folder)}/vllm/" if only_vllm else ""
+    present = dict(_walk(folder, under))
+    found = {name: "removed" for name in known if name.startswith(under) and name not in present}
+    touched = [name for name in present if name not in known or known[name][0] != present[name]]
+    for name in touched:
+        if name in known and _content(folder / name) == known[name][1]:
+            known[name][0] = present[name]
+        else:
+            found[name] = "edited" if name in known else "added"
+    if remember and set(touched) - set(found):
+        with contextlib.suppress(OSError):
+            _save(folder, known)
+    return [f"{name.rpartition('site-packages/')[2]} ({what})" for name, what in sorted(found.items())]
+
+
+def _save(folder: Path, files: dict[str, list[str]]) -> None:
+    _files.write(folder / INVENTORY, json.dumps({"format": FORMAT, "files": files}))
+
+
+def _walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
+    """Each file with a stamp that any write changes. Python rewrites bytecode by itself, so that is left out."""
+    pending = [under]
+    while pending:
+        prefix = pending.pop()
+        with contextlib.suppress(FileNotFoundError), os.scandir(f"{folder}/{prefix}") as entries:
+            for entry in entries:
+                name = prefix + entry.name
+                if entry.is_dir(follow_symlinks=False):
+                    pending += [] if entry.name == "__pycache__" else [f"{name}/"]
+                elif name not in (INVENTORY, environment.RECEIPT, ".lock"):
+                    status = entry.stat(follow_symlinks=False)
+                    yield name, f"{status.st_size} {status.st_ctime_ns}"
+
+
+def _content(path: Path) -> str:
+    if path.is_symlink():
+        return f"-> {os.readlink(path)}"
+    return _files.digest(path)[:32] if path.is_file() else "not a file"
+
+
+def _differences_from_wheel(folder: Path) -> list[str]:
+    """For someone else's environment, there is only the wheel's own list. vLLM's sources are compared with it."""
+    metadata, found = environment.metadata(folder), []
+    for row in csv.reader(_files.read_text(metadata / "RECORD").splitlines()):
+        if len(row) == 3 and row[0].endswith(".py") and row[1].startswith("sha256="):
+            path = metadata.parent / row[0]
+            if not path.is_file():
+                found.append(f"{row[0]} (removed)")
+            elif base64.urlsafe_b64encode(bytes.fromhex(_files.digest(path))).decode().rstrip("=") != row[1][7:]:
+                found.append(f"{row[0]} (edited)")
+    return sorted(found)

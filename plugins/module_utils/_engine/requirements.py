@@ -1,0 +1,27 @@
+"""Pins: packages that a model needs in another version than vLLM asks for, or that vLLM does not ask for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .._errors import Refusal
+from .._web import require_no_login
+
+VERSIONS = r"(?:[<>]=?|[=!~]=) *[\w.*+!]+"
+PIN = re.compile(rf"([a-z0-9][\w.-]*)(\[[\w,.-]+\])? *({VERSIONS}( *, *{VERSIONS})*|@ *(git\+)?https://\S+)?", re.I)
+
+
+def merge(pins: Iterable[Any]) -> list[str]:
+    """One pin a package, the last one given."""
+    by_name = {}
+    for pin in pins:
+        require_no_login("A pin", str(pin))
+        if not isinstance(pin, str) or not (found := PIN.fullmatch(pin.strip())):
+            raise Refusal(f"The pin {pin!r} is not a requirement.", "Write it like transformers==5.20.0.")
+        name = re.sub(r"[-_.]+", "-", found[1]).lower()
+        if name == "vllm":
+            raise Refusal("A pin cannot name vllm.", "Choose the build with engine=.")
+        by_name[name] = found[0]
+    return [by_name[name] for name in sorted(by_name)]

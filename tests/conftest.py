@@ -1,0 +1,36 @@
+import sys
+
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import install as engines
+from ansible_collections.modelops.vllm.plugins.module_utils._engine.recipe import Wanted
+from faulty_hub import FaultyHub, checkpoint
+from support import serving
+from wheel_index import WheelIndex
+
+
+@pytest.fixture
+def faulty_hub(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hf-home")))
+    hub = FaultyHub(checkpoint(3))
+    with serving(hub) as hub.url:
+        yield hub
+        hub.closing.set()
+
+
+@pytest.fixture
+def index(monkeypatch):
+    index = WheelIndex()
+    with serving(index) as index.url:
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"{index.url}/simple")
+        yield index
+
+
+@pytest.fixture
+def install(index, tmp_path):
+    """Installs on the host of that name, in this process."""
+
+    def run(source, host="one", work=engines.ensure, dry_run=False, **wanted):
+        usual = {"index": index.url, "python": sys.executable, "cache_dir": str(tmp_path / host / "cache/uv")}
+        return work(Wanted(str(source), tmp_path / host / "engines", **{**usual, **wanted}), dry_run=dry_run)
+
+    return run
