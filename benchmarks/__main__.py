@@ -1,12 +1,12 @@
-"""python -m benchmarks [outage] [gateway] [fleet]. Without a name, all run."""
+"""python -m benchmarks [outage] [gateway] [fleet] [weights]. Without a name, all run."""
 
 from __future__ import annotations
 
 import sys
 
-from . import fleet, gateway, outage
+from . import fleet, gateway, outage, weights
 
-BENCHMARKS = {"outage": outage.run, "gateway": gateway.run, "fleet": fleet.run}
+BENCHMARKS = {"outage": outage.run, "gateway": gateway.run, "fleet": fleet.run, "weights": weights.run}
 
 
 def main() -> None:

@@ -101,6 +101,11 @@ class Run:
                 stderr=log,
             )
 
+    @property
+    def output(self) -> str:
+        """What it has printed so far."""
+        return self._log.read_text(errors="replace")
+
     def wait(self) -> Outcome:
         try:
             status = self.process.wait(timeout=1200)

@@ -195,6 +195,10 @@ def test_edits_are_named_and_repaired_beside_the_engine_with_the_same_packages(i
     assert "DEBUG!" in patched.read_text()
     assert install(folder)["engine"] == clean["engine"]
 
+    Path(clean["engine"]["path"], "bin/vllm").unlink()
+    with pytest.raises(Refusal, match=r"bin/vllm \(removed\).*on_edit=repair"):
+        install(clean["engine"]["path"])
+
     (folder / "modelops-vllm.json").unlink()
     foreign = install(folder, pins=["extra"])
     assert foreign["edits"] == ["vllm/__init__.py (edited)"]

@@ -39,9 +39,9 @@ def free(tmp_path):
     return lambda keep=1, dry_run=False: prune(tmp_path / "one", tmp_path / "hub", keep, dry_run=dry_run)
 
 
-def serve(engine, *snapshots):
+def serve(engine, *snapshots, **options):
     release = {"engine": {"path": str(engine)}, "snapshots": [{"path": each["path"]} for each in snapshots]}
-    record.commit({"release": release, "replicas": [{"unit": str(release)}]})
+    record.commit({"release": {**release, "serve": options}, "replicas": [{"unit": str(release)}]})
 
 
 def tree(folder):
@@ -57,9 +57,9 @@ def test_it_keeps_the_current_the_previous_and_the_staged_release(install, fetch
     (foreign / "modelops-vllm.json").unlink()
     for engine in (oldest, current):
         (tmp_path / "one/home" / engine.name).mkdir(parents=True)
-    models = [fetch(number) for number in range(5)]
+    models = [fetch(number) for number in range(6)]
     serve(oldest, models[0])
-    serve(previous, models[1])
+    serve(previous, models[1], adapter=f"mine={models[5]['path']}/config.json")
     serve(current, models[2], models[3])
     _files.write(paths.UNITS / "vllm-x.service", f"{unit.MARK}\nRequiresMountsFor={staged} {models[4]['path']}\n")
     before = tree(tmp_path)
@@ -75,8 +75,8 @@ def test_it_keeps_the_current_the_previous_and_the_staged_release(install, fetch
     assert not any(path.exists() for path in gone)
     assert sorted(path.name for path in first.parent.iterdir()) == [".lock", *"bcdef"]
     assert "notes.txt (added)" in done["spared"][0]["reason"]
-    assert len(list(tmp_path.glob("hub/*/blobs/*"))) == 2 + 4 * 2
-    assert not any(fetch(number, dry_run=True)["changed"] for number in range(1, 5))
+    assert len(list(tmp_path.glob("hub/*/blobs/*"))) == 2 + 5 * 2
+    assert not any(fetch(number, dry_run=True)["changed"] for number in range(1, 6))
     assert not free()["changed"]
 
 

@@ -58,6 +58,10 @@ def ensure(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) ->
     if edited and wanted.on_edit != "repair":
         folder, edits = next(iter(edited.items()))
         remedy = "-e vllm_engine_on_edit=repair installs a clean copy beside it."
+        try:
+            environment.describe(folder)
+        except Refusal as refusal:
+            raise Refusal(_edited(folder, edits, "fail", remedy)["detail"], remedy) from refusal
         status: Status = "warn" if wanted.on_edit == "warn" else "fail"
         return {**_result(folder, engines[folder], _edited(folder, edits, status, remedy)), "edits": edits}
 

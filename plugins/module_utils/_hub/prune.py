@@ -35,7 +35,7 @@ def prune(cache_dir: Path, keep: Collection[Path], findings: Findings, *, dry_ru
 
 def _prune_repository(store: Store, keep: Collection[Path], findings: Findings, dry_run: bool) -> None:
     ledger = store.ledger()
-    unused = [commit for commit in store.commits() if store.folder(commit) not in keep]
+    unused = [commit for commit in store.commits() if store.folder(commit).resolve() not in keep]
     going = [commit for commit in unused if not _is_used_elsewhere(store, commit, findings)]
     ours = [store.root / name for name in sorted(ledger.ours) if os.path.lexists(store.root / name)]
     links = {commit: [p for p in ours if store.folder(commit) in p.parents and p.is_symlink()] for commit in going}

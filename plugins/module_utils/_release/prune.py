@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -29,10 +31,7 @@ def prune(host_dir: Path, cache_dir: Path, earlier: int, *, dry_run: bool) -> di
 def _needed(earlier: int) -> set[Path]:
     known = record.load()
     releases = [each["release"] for each in (known["current"], *known["history"][:earlier]) if each]
-    needed = [each["path"] for release in releases for each in release["snapshots"]]
-    needed += [release["engine"]["path"] for release in releases]
-    # A release that is staged is not in the record yet. Its units name its folders.
-    for name in unit.installed():
-        for line in re.findall(r"^RequiresMountsFor=(.*)", _files.read_text(paths.UNITS / name), re.MULTILINE):
-            needed += line.split()
-    return {Path(path).resolve() for path in needed}
+    # A staged release is only in its units. And an option, such as an adapter, can point into any snapshot.
+    texts = [json.dumps(releases, ensure_ascii=False), *(_files.read_text(paths.UNITS / name) for name in unit.installed())]
+    named = {Path(path) for text in texts for path in re.findall(r"/[\w@+./-]+", text)}
+    return {Path(os.path.realpath(folder)) for path in named for folder in (path, *path.parents)}

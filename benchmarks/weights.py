@@ -1,0 +1,142 @@
+"""hf_snapshot against the Hub's own command line. Ours is timed as a whole ansible-playbook run."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from lab.drive import BIN, environment
+from lab.places import CHECKOUT, STATE
+
+from . import disk_hub
+from .bench_lab import show
+from .disk_hub import COMMIT, REPO
+
+SHARDS = 125
+SHARD_BYTES = 48_000_000
+ROUNDS = 3
+COLLECTIONS = CHECKOUT / "playbooks/collections"
+
+
+@dataclass(frozen=True)
+class Clients:
+    scratch: Path
+    url: str
+
+    @property
+    def cache(self) -> Path:
+        return self.scratch / "cache"
+
+    @property
+    def env(self) -> dict[str, str]:
+        hub = {"HF_ENDPOINT": self.url, "HF_HOME": str(self.scratch / "home"), "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+        return {**environment(), **hub, "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS)}
+
+    def empty(self) -> None:
+        shutil.rmtree(self.cache, ignore_errors=True)
+
+    def hf(self, *command: str) -> float:
+        return self._timed([BIN / "hf", *command, REPO, f"--revision={COMMIT}", f"--cache-dir={self.cache}"])
+
+    def ours(self, verify: str = "auto", *, changed: bool = False) -> float:
+        task = {
+            "modelops.vllm.hf_snapshot": {**self._arguments, "verify": verify},
+            "register": "result",
+            "failed_when": f"result is failed or result.changed != {changed}",
+        }
+        play = self.scratch / "play.yml"
+        play.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}]))
+        python = f"ansible_python_interpreter={sys.executable}"
+        return self._timed([BIN / "ansible-playbook", "-i", "localhost,", "-c", "local", "-e", python, play])
+
+    def peak_megabytes(self) -> float:
+        """Of a download by the module and its child together, with the pages that they share counted once."""
+        self.empty()
+        request = self.scratch / "request.json"
+        request.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": self._arguments}))
+        command = [sys.executable, "-m", "ansible_collections.modelops.vllm.plugins.modules.hf_snapshot", str(request)]
+        peak = 0
+        with subprocess.Popen(command, cwd=COLLECTIONS, env=self.env, stdout=subprocess.DEVNULL) as module:
+            while module.poll() is None:
+                peak = max(peak, _kilobytes(module.pid))
+                time.sleep(0.02)
+        if module.returncode:
+            raise SystemExit("hf_snapshot failed.")
+        return peak * 1024 / 1e6
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {"repo_id": REPO, "revision": COMMIT, "cache_dir": str(self.cache)}
+
+    def _timed(self, command: list[Any]) -> float:
+        began = time.perf_counter()
+        done = subprocess.run(
+            command, cwd=CHECKOUT, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            raise SystemExit(f"{command} failed:\n{done.stdout}{done.stderr}")
+        return time.perf_counter() - began
+
+
+def run() -> None:
+    with _clients(SHARD_BYTES // 10) as clients:
+        small = clients.peak_megabytes()
+    with _clients(SHARD_BYTES) as clients:
+
+        def download(client: Callable[[], float]) -> float:
+            clients.empty()
+            os.sync()
+            return client()
+
+        theirs, ours = _in_turns(
+            lambda: download(lambda: clients.hf("download") + clients.hf("cache", "verify")),
+            lambda: download(lambda: clients.ours(changed=True)),
+        )
+        show(f"download and verify {SHARDS * SHARD_BYTES / 1e9:g} GB, hf and ours", f"{theirs:.1f}, {ours:.1f} s")
+        show("ours takes", f"{ours / theirs:.2f} times", "at most 1.15", is_met=ours / theirs <= 1.15)
+
+        theirs, ours = _in_turns(lambda: clients.hf("cache", "verify"), lambda: clients.ours("full"))
+        show(f"full verify on {os.cpu_count()} cores, hf and ours", f"{theirs:.1f}, {ours:.1f} s")
+        show("ours is faster by", f"{theirs / ours:.2f} times", "at least 1.5", is_met=theirs / ours >= 1.5)
+
+        (unchanged,) = _in_turns(clients.ours)
+        show(f"{SHARDS} unchanged shards confirmed", f"{unchanged:.2f} s", "under 2 s", is_met=unchanged < 2)
+
+        large = clients.peak_megabytes()
+        is_flat = large < 300 and large < small * 1.2
+        show(
+            "memory, at a tenth and at the full size", f"{small:.0f}, {large:.0f} MB", "under 300, flat", is_met=is_flat
+        )
+
+
+def _in_turns(*arms: Callable[[], float]) -> list[float]:
+    return [median(times) for times in zip(*([arm() for arm in arms] for _ in range(ROUNDS)))]
+
+
+@contextlib.contextmanager
+def _clients(shard_bytes: int) -> Iterator[Clients]:
+    STATE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=STATE) as scratch:
+        source = Path(scratch, "source")
+        with disk_hub.serving(source, disk_hub.write_checkpoint(source, SHARDS, shard_bytes)) as url:
+            yield Clients(Path(scratch), url)
+
+
+def _kilobytes(pid: int) -> int:
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        own = Path(f"/proc/{pid}/smaps_rollup").read_text().partition("\nPss:")[2].split()[0]
+    except (OSError, IndexError):
+        return 0
+    return int(own) + sum(_kilobytes(int(child)) for child in children)

@@ -1,0 +1,50 @@
+"""Engines and weights on their way to real hosts, and off them."""
+
+import json
+
+from faulty_hub import FaultyHub, checkpoint
+from support import serving
+from wheel_index import NEW, OLD, WheelIndex
+
+from lab.drive import shell, wait_for
+
+ENGINES = "/opt/modelops-vllm/engines"
+SIZES = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 2048}
+CONFIG = {"architectures": ["LlamaForCausalLM"], "model_type": "llama", "torch_dtype": "bfloat16", **SIZES}
+
+
+def test_two_hosts_get_the_same_while_the_index_moves_and_ssh_drops_and_prune_keeps_it(fleet):
+    hosts = canary, other = fleet.hosts[0], fleet.hosts[2]
+    index, hub = WheelIndex(), FaultyHub({**checkpoint(2, size=2 << 20), "config.json": json.dumps(CONFIG).encode()})
+    hub.faults[hub.shards[0]] = [hub.stall(1 << 20), hub.stall(1 << 20)]
+
+    def move_once_resolved(route):
+        if route.startswith("/files/helper"):
+            index.nightly[""] = NEW
+            index.release("helper", "2.0")
+
+    index.on_request = move_once_resolved
+    with serving(index) as index_url, serving(hub) as hub_url:
+        where = {"vllm_engine_index": index_url, "vllm_engine_package_index": f"{index_url}/simple"}
+        stage = fleet.begin("stage", *hosts, model="a/b", engine="nightly", vllm_model_endpoint=hub_url, **where)
+        wait_for(lambda: len(hub.offsets[hub.shards[0]]) == 2 or stage.process.poll() is not None)
+        workers = "systemctl show -p CPUWeight -p IOWeight 'modelops-vllm-work-*.scope'"
+        weights = shell(canary, workers).split()
+        shell(canary, "systemd-run --on-active=1ms --timer-property=AccuracySec=1ms pkill -KILL -u ops sshd")
+        wait_for(lambda: "out of reach" in stage.output or stage.process.poll() is not None)
+        hub.closing.set()
+        run = stage.wait()
+
+    assert (run.status, run.outcomes) == (0, ["staged"] * 2), run
+    assert weights == ["CPUWeight=10", "IOWeight=10"]
+    assert hub.offsets[hub.shards[0]] == [0, 0, 1 << 20, 1 << 20]
+    (staged,) = {shell(host, f"ls -d {ENGINES}/g{OLD[:12]}*/lib/*/site-packages/helper-*") for host in hosts}
+    assert staged.endswith("helper-1.0.dist-info")
+
+    before = shell(other, f"ls {ENGINES}; cp -a {ENGINES}/g{OLD[:12]}* {ENGINES}/old")
+    pruned = fleet.run("prune", other)
+
+    assert pruned.outcomes == ["pruned"], pruned
+    assert f"removed engine {ENGINES}/old" in pruned.output
+    assert shell(other, f"ls {ENGINES}") == before
+    assert fleet.story(other) == ["blue"]
