@@ -8,7 +8,7 @@ import zipfile
 from urllib.parse import quote
 
 OLD, NEW = "a" * 40, "b" * 40
-SERVES = "def main(): print('served')"
+SERVES = "__version__ = '0'\ndef main(): print('served')"
 
 
 def wheel(name, version, requires=(), files=None):
