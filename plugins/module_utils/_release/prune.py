@@ -32,6 +32,9 @@ def _needed(earlier: int) -> set[Path]:
     known = record.load()
     releases = [each["release"] for each in (known["current"], *known["history"][:earlier]) if each]
     # A staged release is only in its units. And an option, such as an adapter, can point into any snapshot.
-    texts = [json.dumps(releases, ensure_ascii=False), *(_files.read_text(paths.UNITS / name) for name in unit.installed())]
+    texts = [
+        json.dumps(releases, ensure_ascii=False),
+        *(_files.read_text(paths.UNITS / name) for name in unit.installed()),
+    ]
     named = {Path(path) for text in texts for path in re.findall(r"/[\w@+./-]+", text)}
     return {Path(os.path.realpath(folder)) for path in named for folder in (path, *path.parents)}

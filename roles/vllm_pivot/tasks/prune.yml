@@ -9,17 +9,17 @@
       ansible.builtin.import_tasks: lock.yml
 
     - name: Prune | Remove old engines and snapshots
-      modelops.vllm.vllm_prune:
-        host_dir: "{{ vllm_host_dir }}"
-        cache_dir: "{{ vllm_model_cache_dir }}"
-        keep: "{{ vllm_pivot_prune_keep }}"
-      register: __vllm_pivot_pruned
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_model
+        tasks_from: prune
+      vars:
+        __vllm_model_keep: "{{ vllm_pivot_prune_keep }}"
 
     - name: Prune | Note it
       ansible.builtin.set_fact:
-        vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': __vllm_pivot_outcome, 'notes': __vllm_pivot_pruned.lines}) }}"
+        vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': __vllm_pivot_outcome, 'notes': __vllm_model_pruned.lines}) }}"
       vars:
-        __vllm_pivot_outcome: "{{ 'unchanged' if __vllm_pivot_pruned is not changed else 'would prune' if ansible_check_mode else 'pruned' }}"
+        __vllm_pivot_outcome: "{{ 'unchanged' if __vllm_model_pruned is not changed else 'would prune' if ansible_check_mode else 'pruned' }}"
 
   rescue:
     - name: Prune | Note the failure
