@@ -1,12 +1,18 @@
-"""python -m benchmarks [outage] [gateway] [fleet] [weights]. Without a name, all run."""
+"""python -m benchmarks [outage] [gateway] [fleet] [weights] [smoke]. Without a name, all run."""
 
 from __future__ import annotations
 
 import sys
 
-from . import fleet, gateway, outage, weights
+from . import fleet, gateway, outage, smoke, weights
 
-BENCHMARKS = {"outage": outage.run, "gateway": gateway.run, "fleet": fleet.run, "weights": weights.run}
+BENCHMARKS = {
+    "outage": outage.run,
+    "gateway": gateway.run,
+    "fleet": fleet.run,
+    "weights": weights.run,
+    "smoke": smoke.run,
+}
 
 
 def main() -> None:

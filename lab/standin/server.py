@@ -6,10 +6,12 @@ import asyncio
 import contextlib
 import json
 import os
+import re
+import sys
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-PRIME = "```python\ndef is_prime(n):\n    return n > 1 and all(n % d for d in range(2, n))\n```"
+from . import answers
 
 
 class Server:
@@ -43,8 +45,10 @@ class Server:
     async def _answer(self, path: str, request: dict[str, Any]) -> AsyncIterator[str]:
         if path == "/metrics":
             yield f'vllm:generation_tokens_total{{pid="{os.getpid()}"}} {self.generated}\n'
+            for counter in ("drafts", "accepted_tokens"):
+                yield f"vllm:spec_decode_num_{counter}_total {self.generated * 4}\n"
         elif not request:
-            yield json.dumps({"data": [{"id": name, "max_model_len": 8192} for name in self.names]})
+            yield json.dumps({"data": [{"id": name, "max_model_len": _context_length()} for name in self.names]})
         else:
             async for piece in self._generate(request):
                 yield piece
@@ -58,18 +62,28 @@ class Server:
             await asyncio.sleep(86400)
         # Tests tell from these who answered.
         reply: dict[str, Any] = {"model": self.names[0], "system_fingerprint": str(os.getpid())}
-        tokens = 8 if "messages" in request else request.get("max_tokens", 16)
+        is_chat = "messages" in request
+        tokens = 8 if is_chat else request.get("max_tokens", 16)
         for _ in range(tokens):
             await asyncio.sleep(0.2 if fault == "slow" else self.token_seconds)
             self.generated += 1
-            if request.get("stream"):
-                yield f"data: {json.dumps({**reply, 'choices': [{'index': 0, 'text': ' word'}]})}\n\n"
-        reply["usage"] = {"prompt_tokens": 8, "completion_tokens": tokens, "total_tokens": 8 + tokens}
-        if request.get("stream"):
-            yield f"data: {json.dumps({**reply, 'choices': []})}\n\ndata: [DONE]\n\n"
+            if request.get("stream") and not is_chat:
+                yield _event({**reply, "choices": [{"index": 0, "text": " word"}]})
+        choice = answers.chat(request, fault) if is_chat else answers.completion(request, fault)
+        read = answers.prompt_tokens(request)
+        usage = {"prompt_tokens": read, "completion_tokens": tokens, "total_tokens": read + tokens}
+        if not request.get("stream"):
+            yield json.dumps({**reply, "choices": [choice], "usage": usage})
             return
-        text = PRIME if "prime" in json.dumps(request) else "The capital of France is Paris."
-        if fault == "nonsense":
-            text = "the of, and the"
-        choice = {"index": 0, "text": text, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-        yield json.dumps({**reply, "choices": [choice]})
+        if is_chat:
+            yield _event({**reply, "choices": [{"delta": choice.pop("message"), **choice}]})
+        yield _event({**reply, "choices": [], "usage": usage}) + "data: [DONE]\n\n"
+
+
+def _event(chunk: dict[str, Any]) -> str:
+    return f"data: {json.dumps(chunk)}\n\n"
+
+
+def _context_length() -> int:
+    given = re.search(r"--max-model-len[= ](\d+)\b", " ".join(sys.argv))
+    return int(given[1]) if given else 8192

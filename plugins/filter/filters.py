@@ -8,6 +8,7 @@ from typing import Any
 
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
+from ..module_utils._release import smoke
 from ..plugin_utils._rollout import rollback_targets, status_row, troubled
 
 
@@ -34,6 +35,7 @@ class FilterModule:
             "_checks": checks,
             "_fleet": fleet,
             "_rollback_targets": rollback_targets,
+            "_smoke_arguments": smoke.arguments_in_fleet,
             "_status_row": status_row,
             "_troubled": troubled,
         }

@@ -8,11 +8,15 @@ from typing import Literal, TypedDict
 Status = Literal["pass", "warn", "fail", "skipped"]
 
 
-class _Timed(TypedDict, total=False):
+class _Seen(TypedDict, total=False):
     latency_s: float
+    extract: str
+    usage: dict[str, int]
+    reasoning_chars: int
+    drift: float
 
 
-class Check(_Timed):
+class Check(_Seen):
     name: str
     status: Status
     detail: str

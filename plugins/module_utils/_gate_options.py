@@ -11,8 +11,25 @@ Spec = dict[str, dict[str, Any]]
 
 SMOKE: Spec = {
     "checks": {"type": "list", "elements": "str"},
+    "custom": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "name": {"type": "str", "required": True},
+            "path": {"type": "str", "default": "/v1/chat/completions"},
+            "request": {"type": "dict", "required": True},
+            # Not a list, for which Ansible would split a lone expression at its commas.
+            "assert": {"type": "raw", "required": True},
+        },
+    },
+    "load_concurrency": {"type": "int", "default": 16},
+    "long_context_share": {"type": "float"},
+    "drift_limit": {"type": "float"},
     "timeout": {"type": "float", "default": 300},
 }
+# The pivot chooses the reference, so the module has no use for this one.
+PROFILE_SMOKE: Spec = {**SMOKE, "new_reference": {"type": "bool", "default": False}}
 BENCH: Spec = {
     "concurrency": {"type": "list", "elements": "int", "default": [1, 8]},
     "input_len": {"type": "int", "default": 256},

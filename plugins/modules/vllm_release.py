@@ -59,6 +59,9 @@ options:
     type: list
     elements: dict
     default: []
+  reference:
+    description: For V(committed), what the drift check measured, to keep in the record.
+    type: dict
   reason:
     description: For V(restored), what to note in the record.
     type: str
@@ -165,7 +168,7 @@ def step(module: AnsibleModule) -> dict[str, Any]:
         "locked": pivot.lock,
         "staged": lambda: pivot.stage(release),
         "started": lambda: pivot.start(release, params["replaces"]),
-        "committed": lambda: pivot.commit(params["gates"], params["points"]),
+        "committed": lambda: pivot.commit(params["gates"], params["points"], params["reference"]),
         "restored": lambda: pivot.restore(params["reason"]),
         "unlocked": pivot.unlock,
         "absent": pivot.remove,
@@ -190,6 +193,7 @@ def main() -> None:
         "replaces": {"type": "str"},
         "gates": {"type": "dict", "default": {}},
         "points": {"type": "list", "elements": "dict", "default": []},
+        "reference": {"type": "dict"},
         "reason": {"type": "str", "default": ""},
         "seen": {"type": "int"},
     }

@@ -7,13 +7,14 @@ DOCUMENTATION = r"""
 module: vllm_smoke
 short_description: Check that a served model gives right answers
 description:
-  - V(fact) asks for the capital of France. V(code) asks for a primality test and runs it in a sandbox with no network
-    and none of the host's data. Without a sandbox that check is V(skipped).
-  - A reply that loops, repeats one character or has broken text fails its check.
+  - Asks the model questions whose answers are known, all at once, and compares its log-probabilities with a reference.
+  - A reply that loops, repeats one character, has broken text or leaks a think tag or a special token fails its check.
   - The requests are also sent in check mode.
 requirements:
   - requests
-  - bubblewrap, for the V(code) check
+  - bubblewrap, to run the model's code
+  - jmespath, for O(custom)
+  - prometheus_client, for the V(acceptance) check
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -22,28 +23,94 @@ extends_documentation_fragment:
   - modelops.vllm._common.endpoint
 options:
   checks:
-    description: The checks to run, of V(fact) and V(code). The default is all.
+    description:
+      - Any of V(fact), V(code), V(stream), V(reasoning), V(tools), V(json), V(long_context), V(load), V(acceptance) and
+        V(drift).
+      - The default is V(fact), V(code), V(stream) and V(load), and those that O(serve) and O(reference) call for.
     type: list
     elements: str
+  serve:
+    description:
+      - The server's C(vllm serve) options, as in a profile. They choose the checks, and say where thinking belongs.
+      - Without them, a think tag in the content counts as a leak.
+    type: dict
+  brief:
+    description: Of the checks, run only V(fact), V(load) and V(drift). All run if neither of the first two is chosen.
+    type: bool
+    default: false
+  custom:
+    description: Checks of your own, which run beside the others.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name: {description: The check's name., type: str, required: true}
+      path: {description: The route to post to., type: str, default: /v1/chat/completions}
+      request: {description: The request's body. The model's name is filled in., type: dict, required: true}
+      assert:
+        description:
+          - A JMESPath expression on the reply, or a list of them. One that is false, null, zero or empty fails.
+          - A streamed chat reply is first put together in the shape of a plain one.
+        type: raw
+        required: true
+  load_concurrency:
+    description: How many questions V(load) asks at once, up to 256.
+    type: int
+    default: 16
+  long_context_share:
+    description:
+      - The share of the context that V(long_context) fills, up to 1. Setting it also chooses that check.
+      - The default is half, but at most 32768 tokens.
+    type: float
+  reference:
+    description: The RV(reference) of a good server with the same weights. Without one, V(drift) is V(skipped).
+    type: dict
+  drift_limit:
+    description:
+      - The mean absolute change in a token's log-probability above which V(drift) fails.
+      - The default is 0.1. A quantized or mixture-of-experts model then only warns, and fails above 0.5.
+    type: float
+  weights:
+    description: The model's folder, whose configuration tells whether it is quantized or has experts.
+    type: path
   timeout:
-    description: Seconds for all the requests together.
+    description: Seconds for all the checks together.
     type: float
     default: 300
 """
 
 EXAMPLES = r"""
-- name: Ask the model
+- name: Ask a server that is known to be good
   modelops.vllm.vllm_smoke:
     url: http://127.0.0.1:8000
+    serve: {reasoning-parser: minimax_m2, tool-call-parser: minimax_m2, enable-auto-tool-choice: true}
+  register: good
+
+- name: Compare another with it, and add a check
+  modelops.vllm.vllm_smoke:
+    url: http://127.0.0.1:8001
+    checks: [fact, drift]
+    reference: "{{ good.reference }}"
+    custom:
+      - name: sum
+        request:
+          messages: [{role: user, content: "What is 12 + 30?"}]
+        assert: contains(choices[0].message.content, '42')
 """
 
 RETURN = r"""
 checks:
   description:
     - Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
-    - One that reached the model also has C(latency_s).
+    - One that reached the model also has an C(extract) of a reply, C(latency_s) and C(usage), which sums C(requests),
+      C(prompt_tokens) and C(completion_tokens).
+    - V(reasoning) adds C(reasoning_chars), and V(drift) adds C(drift).
   type: list
   elements: dict
+  returned: when the checks ran
+reference:
+  description: What V(drift) measured, to give as O(reference) later. Null if it measured nothing.
+  type: dict
   returned: when the checks ran
 """
 
@@ -55,17 +122,27 @@ from ..module_utils._endpoint import Endpoint
 from ..module_utils._gate_options import SMOKE, require_positive
 from ..module_utils._module import ENDPOINT_OPTIONS, execute
 from ..module_utils._smoke import suite
+from ..module_utils._smoke.plan import Plan
 
 
 def smoke(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
     require_positive(params)
     endpoint = Endpoint(params["url"], params["model"], params["api_key"])
-    return {"checks": suite.run(endpoint, params["checks"], params["timeout"])}
+    return dict(suite.run(endpoint, Plan.of(params)))
 
 
 def main() -> None:
-    execute(AnsibleModule({**ENDPOINT_OPTIONS, **SMOKE}, supports_check_mode=True), smoke, needs=["requests"])
+    options = {
+        **ENDPOINT_OPTIONS,
+        **SMOKE,
+        "serve": {"type": "dict"},
+        "brief": {"type": "bool", "default": False},
+        "reference": {"type": "dict"},
+        "weights": {"type": "path"},
+    }
+    module = AnsibleModule(options, supports_check_mode=True)
+    execute(module, smoke, needs=["requests", *(["jmespath"] if module.params["custom"] else [])])
 
 
 if __name__ == "__main__":

@@ -10,11 +10,12 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ..module_utils import _gate_options
 from ..module_utils._errors import Refusal, suggestion
 from ..module_utils._smoke import suite
+from ..module_utils._smoke.plan import Plan
 
 
 def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Checked, converted and with their defaults."""
-    spec = {"smoke": _gate_options.SMOKE, "bench": _gate_options.BENCH}[gate]
+    spec = {"smoke": _gate_options.PROFILE_SMOKE, "bench": _gate_options.BENCH}[gate]
     for key in given:
         if key not in spec:
             raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
@@ -23,5 +24,6 @@ def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
         raise Refusal(f"In {gate}, {result.error_messages[0]}.", "Correct the value.")
     settings = dict(result.validated_parameters)
     _gate_options.require_positive(settings)
-    suite.require_known(settings.get("checks") or [])
+    if gate == "smoke":
+        suite.require_valid(Plan.of(settings))
     return settings

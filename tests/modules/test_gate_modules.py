@@ -1,14 +1,32 @@
 """What the gate modules have in common."""
 
 import pytest
+from scripted_vllm import FAMILIES, Model, served
 from support import chat, run_module, statuses
 
 
 def test_a_failed_check_fails_the_task_and_keeps_the_other_results():
     with chat(lambda *_: "Paris.") as url:
-        result = run_module("vllm_smoke", url=url)
+        result = run_module("vllm_smoke", url=url, checks=["fact", "code"])
     assert (result["failed"], statuses(result)) == (True, {"fact": "pass", "code": "fail"})
     assert result["msg"].startswith("code: The reply has no Python function")
+
+
+def test_smoke_takes_back_the_reference_that_it_returned_and_keeps_the_key_out_of_its_result():
+    model, keys = Model(), set()
+
+    def guarded(http):
+        keys.add(http.headers["Authorization"])
+        return model(http)
+
+    with served(guarded) as url:
+        first = run_module("vllm_smoke", url=url, api_key="sk-123", serve=FAMILIES["GLM-5"].serve, check_mode=True)
+        model.logprob = lambda _: -9
+        second = run_module("vllm_smoke", url=url, api_key="sk-123", reference=first["reference"], brief=True)
+    assert (first.get("failed"), statuses(first)["tools"], statuses(first)["drift"]) == (None, "pass", "skipped")
+    assert (second["failed"], statuses(second)) == (True, {"fact": "pass", "load": "pass", "drift": "fail"})
+    assert keys == {"Bearer sk-123"}
+    assert "sk-123" not in f"{first}{second}"
 
 
 def test_bench_fails_when_its_client_does_and_passes_the_key_outside_argv(tmp_path):

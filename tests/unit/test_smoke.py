@@ -1,28 +1,29 @@
-import itertools
 import os
 import socket
-import time
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._smoke import code, sandbox, screen, suite
-from support import chat, serving
+from ansible_collections.modelops.vllm.plugins.module_utils._smoke.plan import Plan
+from support import chat
 
 FENCE = "`" * 3
 RIGHT = "def is_prime(n):\n    return n > 1 and all(n % d for d in range(2, math.isqrt(n) + 1))\n"
 
 
-def fact(url, timeout=10, **endpoint):
-    return suite.run(Endpoint(url, **endpoint), ["fact"], timeout)[0]
+def fact(url):
+    return suite.run(Endpoint(url), Plan(["fact"], serve={}, timeout=10))["checks"][0]
 
 
 @pytest.mark.parametrize(
     ("message", "status"),
     [
         ("Paris is the capital.", "pass"),
-        ("<think>Lyon?</think>It is PARIS.", "pass"),
+        ("<think>Lyon?</think>It is PARIS.", "warn"),
         ("It is Lyon.", "fail"),
+        ("By comparison, Lyon.", "fail"),
+        ({"content": "Paris", "finish_reason": "abort"}, "fail"),
         ("<mm:think>Paris?</mm:think>It is Lyon.", "fail"),
         ({"content": None, "reasoning": "Paris"}, "fail"),
         ({"content": "Paris", "reasoning_content": "!" * 50}, "fail"),
@@ -41,40 +42,54 @@ def test_a_model_that_thinks_past_its_budget_is_given_more():
         assert fact(url)["status"] == "pass"
 
 
-def drip():
-    for _ in range(100):
-        yield b" "
-        time.sleep(0.05)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-" * 80,
+        "| a | b |\n|" + "---|" * 30,
+        "        x = 1\n" * 3,
+        "0, " * 12,
+        "".join(f"print(is_prime({n}))  # True\n" for n in range(40)),
+        "if n < 2 or n > 3 and a <b> c: return x[i] | y[INDEX]",
+        "巴黎是法国的首都。 Voilà, \N{EIGHT SPOKED ASTERISK} √n",
+        "cut inside a charac\ufffd",
+    ],
+)
+def test_what_healthy_models_write_passes_the_screen(text):
+    assert (screen.fault_in(text), screen.leak_in(text)) == (None, None)
 
 
 @pytest.mark.parametrize(
-    ("reply", "said"),
+    ("text", "said"),
     [
-        (lambda: (401, b""), "api_key"),
-        (lambda: (500, b"engine dead"), "500: engine dead"),
-        (lambda: b"<html>", "did not answer with JSON"),
-        (lambda: {"data": [{"id": "other"}]}, "It serves: other"),
-        (lambda: {"data": [{"id": "default"}]}, "not a chat completion"),
-        (lambda: itertools.repeat(b"x" * 65536, 1000), "more than 16 MiB"),
-        (drip, "in time"),
+        ("!" * 40 + "".join(f" word{n}" for n in range(4000)), "a run of '!'"),
+        ("Paris" + ", ," * 40, "a loop"),
+        ("So the answer needs one more careful look before I give it. " * 5, "a loop"),
+        ("Par\ufffds", "broken text"),
+        ("TheĠcapitalĠisĠParis", "broken text"),
+        ("Itâ€™s Paris", "broken text"),
+        ("Paris\x00", "broken text"),
     ],
 )
-def test_a_server_that_misbehaves_gives_a_clear_failure(reply, said):
-    with serving(lambda _: reply()) as url:
-        found = fact(url, timeout=2)
-    assert found["status"] == "fail"
-    assert said in f"{found['detail']} {found['remedy']}"
+def test_degenerate_text_is_named(text, said):
+    assert said in screen.fault_in(text)
 
 
-def test_a_closed_port_fails():
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        assert "Connection refused" in fact(f"http://127.0.0.1:{closed.getsockname()[1]}")["detail"]
+@pytest.mark.parametrize(
+    "token",
+    [
+        *("<think>", "</think>", "</mm:think>", "<seed:think>", "◁/think▷", "[THINK]", "<channel|>"),
+        *("<|im_end|>", "<|observation|>", "<\uff5cend▁of▁sentence\uff5c>", "<end_of_turn>", "</s>", "[e~[", "]~b]"),
+        *("<|tool_call_begin|>", "<minimax:tool_call>", "]<]minimax[>[", "<arg_key>", "[TOOL_CALLS]"),
+    ],
+)
+def test_a_leak_is_found_in_any_spelling(token):
+    assert screen.leak_in(f"Paris.{token} More.") == token
 
 
-@pytest.mark.parametrize("text", ["-" * 80, "| a | b |\n|" + "---|" * 30, "        x = 1\n" * 3, "0, " * 12])
-def test_rules_tables_and_indentation_are_not_loops(text):
-    assert screen.fault_in(text) is None
+def test_reasoning_may_mention_how_a_call_is_written():
+    assert screen.leak_in("I answer within <tool_call> tags.", is_reasoning=True) is None
+    assert screen.leak_in("Done.<|im_end|>", is_reasoning=True) == "<|im_end|>"
 
 
 @pytest.mark.parametrize(
@@ -84,6 +99,9 @@ def test_rules_tables_and_indentation_are_not_loops(text):
         f"Sure!\n\nimport math\n{RIGHT.replace('is_prime', 'check')}\nThat's all, isn't it?",
         f"{FENCE}\nprime = lambda n: n > 1 and all(n % d for d in range(2, n))\n{FENCE}",
         f"{FENCE}python\nimport math\ndef helper(a, b): pass\n{RIGHT}",
+        f"{FENCE}\nimport math\n{FENCE}\nThen:\n{FENCE}\n{RIGHT}slow = is_prime(2**127 - 1)\n{FENCE}",
+        "class Solution:\n    def isPrime(self, n):\n        return n > 1 and all(n % d for d in range(2, n))",
+        "def f(n):\n    if n < 2:\n        raise ValueError\n    return all(n % d for d in range(2, n))",
     ],
 )
 def test_right_code_passes_however_it_is_presented(reply):
@@ -98,6 +116,8 @@ def test_right_code_passes_however_it_is_presented(reply):
         (RIGHT, "raises NameError"),
         ("A prime has two divisors.", "no Python function"),
         ("def f(n):\n    return bytearray(8 << 30)", "MemoryError"),
+        ("def f(n):\n    hoard = []\n    while True: hoard.append(bytearray(1 << 24))", "MemoryError"),
+        ("import os\ndef f(n):\n    while True: os.fork()", "raises BlockingIOError"),
         ("def f(n):\n    while True: pass", "ran out of time"),
     ],
 )
@@ -116,11 +136,12 @@ def test_code_in_the_sandbox_gets_no_file_socket_process_or_variable(tmp_path, m
             "open('/left-behind', 'w')",
             f"socket.create_connection({listener.getsockname()}, 1)",
             "os.fork()",
+            "__import__('ctypes').CDLL(None)",
             "os.environ['LAB_SECRET']",
         ]
         program = f"import os, socket\nfor attempt in {attempts}:\n"
         program += "  try: eval(attempt); print('got')\n  except Exception: print('denied')"
-        assert sandbox.run(program).split() == ["denied"] * 5
+        assert sandbox.run(program).split() == ["denied"] * 6
 
 
 def test_without_a_sandbox_the_code_is_skipped_and_not_run(tmp_path, monkeypatch):

@@ -104,7 +104,9 @@ class Pivot:
             jobs.launch("start", self.token, self.timeouts)
         return {}
 
-    def commit(self, gates: dict[str, list[Check]], points: list[dict[str, Any]]) -> Result:
+    def commit(
+        self, gates: dict[str, list[Check]], points: list[dict[str, Any]], reference: dict[str, Any] | None = None
+    ) -> Result:
         for name in REQUIRED_GATES:
             if not any(each["status"] in ("pass", "warn") for each in gates.get(name, [])):
                 raise Refusal(f"The {name} gate has not passed, so the release cannot be committed.")
@@ -118,7 +120,7 @@ class Pivot:
                 pending and job and pending["invocations"] and (job["name"], job["token"]) == ("start", self.token)
             ):
                 raise Refusal("The host no longer holds this pivot's candidate: it restarted, or reverted by itself.")
-            candidate = {**pending["candidate"], "gates": gates, "points": points}
+            candidate = {**pending["candidate"], "gates": gates, "points": points, "reference": reference}
             _files.write_json(paths.SWITCH, {**pending, "candidate": candidate})
             jobs.launch("commit", self.token, self.timeouts)
         return {}

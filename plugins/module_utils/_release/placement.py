@@ -41,6 +41,7 @@ def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tu
         cards=sorted({gpu["name"] for gpu in gpus}),
         gates={},
         points=[],
+        reference=None,
         start_seconds=None,
         since=None,
     )

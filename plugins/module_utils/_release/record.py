@@ -55,6 +55,7 @@ class Deployment(TypedDict):
     cards: list[str]
     gates: dict[str, list[Check]]
     points: list[dict[str, Any]]
+    reference: dict[str, Any] | None  # what the drift check measured when it passed its gates
     start_seconds: float | None
     since: str | None
 

@@ -14,7 +14,8 @@ from .._endpoint import Endpoint
 from .._errors import Refusal
 from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
-from . import gateway, jobs, placement, readiness, record, unit
+from .._smoke.plan import Plan
+from . import gateway, jobs, placement, readiness, record, smoke, unit
 from .page_cache import warm_page_cache
 from .record import Deployment, Replica
 
@@ -31,6 +32,8 @@ class Steps:
     def start(self) -> Result:
         pending = _pending()
         candidate = pending["candidate"]
+        # A controller without jmespath could not check the profile's own assertions.
+        suite.require_valid(Plan.of(candidate["release"]["smoke"]))
         if not (record.units(candidate) == record.units(self.current) and _is_up(candidate)):
             warm_page_cache(candidate, self.say)
             unit.write(candidate)
@@ -55,6 +58,7 @@ class Steps:
         if not _is_up(candidate) or _invocations(candidate) != pending["invocations"]:
             raise Refusal("The candidate died or restarted during its gates.", "See its journal.")
         candidate["since"] = record.now()
+        candidate["release"]["smoke"]["new_reference"] = False  # or a rollback to it would compare with nothing
         record.commit(candidate)
         self._put_in_service(candidate)
         return {"id": candidate["id"], "serving": record.label(candidate)}
@@ -104,9 +108,8 @@ class Steps:
 
     def _smoke(self, deployment: Deployment) -> list[Check]:
         self.say("smoke-testing it")
-        settings = deployment["release"]["smoke"]
-        names, timeout = settings["checks"], settings["timeout"]
-        checks = [each for url in record.urls(deployment) for each in suite.run(Endpoint(url), names, timeout)]
+        plan = Plan.of({**smoke.arguments(deployment["release"], deployment), "brief": True})
+        checks = [each for url in record.urls(deployment) for each in suite.run(Endpoint(url), plan)["checks"]]
         if message := failure_message(checks):
             raise Refusal(f"{record.label(deployment)} fails its smoke test. {message}")
         return checks

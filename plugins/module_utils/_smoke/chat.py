@@ -1,55 +1,113 @@
-"""Asks a question as a user would, and gets past the model's thinking to its answer."""
+"""One check's requests. It asks as a user would, screens each reply, and keeps count of what it saw."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+import threading
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from .._endpoint import SEE_LOG, Endpoint
 from .._errors import Refusal
 from . import screen
+from .plan import Plan
+from .reply import Reply, assemble, extract
 
+CHAT = "/v1/chat/completions"
 # A small budget first, so that a broken model is caught quickly, then room for one that thinks at length.
-BUDGETS = (384, 8192)
+FIRST_BUDGET = 384
+LAST_BUDGET = 8192
+THINKING_BUDGETS = (2048, 16384)
 PROMPT_ROOM = 128
 BROKEN = "Suspect the engine build, the layout or the quantization, and pivot with another."
-END_OF_THINKING = re.compile(r"</(?:\w+:)?think>|◁/think▷")
+MISPARSED = "Check that the reasoning and tool parsers are this model's, or pivot with another engine build."
+UNKNOWN_PARSER = "If the server is meant to leave thinking in the content, give its options as serve."
 
 
-def extract(text: str) -> str:
-    return repr(text if len(text) <= 160 else text[:160] + "...")
-
-
-@dataclass(frozen=True)
+@dataclass
 class Chat:
     endpoint: Endpoint
     deadline: float
     context_length: int | None
+    plan: Plan
+    usage: Counter[str] = field(default_factory=Counter)
+    last_seen: str = ""
+    has_unparsed_thinking: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def ask(self, question: str) -> str:
-        """The finished answer. A reply that is degenerate or never ends is a Refusal."""
-        room = max(self.context_length - PROMPT_ROOM, 16) if self.context_length else BUDGETS[-1]
-        for budget in sorted({min(budget, room) for budget in BUDGETS}):
-            content, reasoning, finished = self._reply(question, budget)
-            for text in (reasoning, content):
-                if fault := screen.fault_in(text):
-                    raise Refusal(f"The reply has {fault}: {extract(text)}.", BROKEN)
-            if finished:
-                return END_OF_THINKING.split(content)[-1].strip()
-        raise Refusal(f"The reply had not ended after {budget} tokens: {extract(content or reasoning)}.", BROKEN)
+    def ask(
+        self, question: str, *, first_budget: int = FIRST_BUDGET, prompt_room: int = PROMPT_ROOM, **more: Any
+    ) -> Reply:
+        request = {"messages": [{"role": "user", "content": question}], **more}
+        return self.finish(request, first_budget=first_budget, prompt_room=prompt_room)
 
-    def _reply(self, question: str, budget: int) -> tuple[str, str, bool]:
-        request = {
-            "model": self.endpoint.model,
-            "messages": [{"role": "user", "content": question}],
-            "temperature": 0,
-            "max_tokens": budget,
-        }
-        reply = self.endpoint.json("/v1/chat/completions", self.deadline, request)
-        try:
-            choice = reply["choices"][0]
-            message = choice["message"]
-            reasoning = message.get("reasoning") or message.get("reasoning_content") or ""
-            return str(message.get("content") or ""), str(reasoning), choice.get("finish_reason") != "length"
-        except (LookupError, TypeError, AttributeError) as error:
-            raise Refusal(f"The reply is not a chat completion: {extract(str(reply))}.", SEE_LOG) from error
+    def finish(
+        self, request: dict[str, Any], *, first_budget: int = FIRST_BUDGET, prompt_room: int = PROMPT_ROOM
+    ) -> Reply:
+        """A reply that ended by itself. One that is degenerate or never ends is a Refusal."""
+        budget = 0
+        for wanted in THINKING_BUDGETS if self.plan.reasoning_parser else (first_budget, LAST_BUDGET):
+            allowed = min(wanted, max(self.context_length - prompt_room, 16)) if self.context_length else wanted
+            if allowed <= budget:
+                break
+            budget = allowed
+            reply = self.send({**request, "max_tokens": budget})
+            if reply.finish_reason != "length":
+                return reply
+            prompt_room = tokens(reply.body, "prompt_tokens") or prompt_room
+        raise Refusal(
+            f"The reply had not ended after {budget} tokens: {extract(reply.answer or reply.reasoning)}.", BROKEN
+        )
+
+    def send(self, request: dict[str, Any]) -> Reply:
+        request = {"model": self.endpoint.model, "temperature": 0, **request}
+        if request.get("stream"):
+            request = {"stream_options": {"include_usage": True}, **request}
+            body = self._counted(assemble(self.endpoint.events(CHAT, self.deadline, request)))
+        else:
+            body = self._counted(self.endpoint.json(CHAT, self.deadline, request))
+        reply = self._split(Reply.read(body))
+        self.last_seen = reply.answer or " ".join(f"{call.name}({call.arguments})" for call in reply.calls)
+        where = "streamed reply" if request.get("stream") else "reply"
+        if reply.finish_reason in ("abort", "error"):
+            raise Refusal(f"The {where} ended with finish_reason '{reply.finish_reason}'.", SEE_LOG)
+        self.require_sound(reply.reasoning, f"{where}'s reasoning", is_reasoning=True)
+        for text in (reply.answer, *(call.arguments for call in reply.calls)):
+            self.require_sound(text, where)
+        return reply
+
+    def post(self, path: str, request: dict[str, Any]) -> dict[str, Any]:
+        """To a route other than chat."""
+        return self._counted(self.endpoint.json(path, self.deadline, {"model": self.endpoint.model, **request}))
+
+    def require_sound(self, text: str, where: str, *, is_reasoning: bool = False) -> None:
+        if fault := screen.fault_in(text):
+            self.last_seen = text
+            raise Refusal(f"The {where} has {fault}: {extract(text)}.", BROKEN)
+        if leak := screen.leak_in(text, is_reasoning=is_reasoning):
+            self.last_seen = text
+            is_unknown = self.plan.serve is None and screen.THINKING_ENDS.search(text)
+            remedy = f"{MISPARSED} {UNKNOWN_PARSER}" if is_unknown else MISPARSED
+            raise Refusal(f"The {where} leaks {leak!r}: {extract(text)}.", remedy)
+
+    def _split(self, reply: Reply) -> Reply:
+        if self.plan.leaves_thinking and not reply.reasoning:
+            thinking, answer = screen.split_thinking(reply.answer, is_finished=reply.finish_reason != "length")
+            if answer != reply.answer and not self.plan.reasoning_parser:
+                self.has_unparsed_thinking = True
+            reply = replace(reply, answer=answer, reasoning=thinking, reasoning_field="content")
+        return replace(reply, answer=reply.answer.strip(), reasoning=reply.reasoning.strip())
+
+    def _counted(self, body: dict[str, Any]) -> dict[str, Any]:
+        with self.lock:
+            self.usage.update(
+                requests=1, **{name: tokens(body, name) for name in ("prompt_tokens", "completion_tokens")}
+            )
+        return body
+
+
+def tokens(body: dict[str, Any], name: str) -> int:
+    """Zero if the server does not say."""
+    usage = body.get("usage")
+    count = usage.get(name) if isinstance(usage, dict) else None
+    return count if isinstance(count, int) else 0

@@ -11,25 +11,32 @@ from collections.abc import Iterator
 from .._checks import Check, check
 from .._errors import Refusal
 from . import sandbox
-from .chat import BROKEN, Chat, extract
+from .chat import BROKEN, Chat
+from .reply import extract
 
 QUESTION = "Write a Python function that checks if a number is prime. Be concise."
 PRIMES = (2, 3, 5, 7, 11, 13, 29, 97, 7919)
 NOT_PRIMES = (0, 1, 4, 6, 9, 15, 25, 49, 91, 121, 169, 561, 7921)
 
-# The expected answers stay outside the sandbox.
+# The expected answers stay outside the sandbox. To refuse 0 and 1 with a ValueError is no mistake.
 HARNESS = """
 import json
 scope, answers = dict(__name__="reply"), dict()
 for statement in {statements!r}:
     try:
         exec(statement, scope)
-    except Exception:
+    except BaseException:
         pass
+def accepts(function, n):
+    try:
+        return function(n)
+    except ValueError:
+        if n > 1:
+            raise
 for name in {names!r}:
     try:
-        answers[name] = [n for n in {numbers!r} if scope[name](n)]
-    except Exception as error:
+        answers[name] = [n for n in {numbers!r} if accepts(eval(name, scope), n)]
+    except BaseException as error:
         answers[name] = repr(error)
 print()
 print(json.dumps(answers))
@@ -37,7 +44,7 @@ print(json.dumps(answers))
 
 
 def run(chat: Chat) -> Check:
-    return judge(chat.ask(QUESTION))
+    return judge(chat.ask(QUESTION).answer)
 
 
 def judge(reply: str) -> Check:
@@ -71,24 +78,34 @@ def _mistake(answer: object) -> str:
 
 
 def _programs(reply: str) -> Iterator[tuple[list[str], list[str]]]:
-    """For each piece of code, its definitions without its examples, and the names that may be the function."""
+    """For each piece of code, the definitions so far without examples, and the names that may be the function."""
+    statements: list[str] = []
     for block in re.findall(r"```[^\n]*\n(.*?)(?:```|\Z)", reply, re.DOTALL) or [reply]:
-        statements, names = [], []
+        names: list[str] = []
         for node in _parse(block):
-            if isinstance(node, ast.FunctionDef):
-                names.append(node.name)
-            elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
-                names += [target.id for target in node.targets if isinstance(target, ast.Name)]
-            elif not isinstance(node, (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)):
-                continue
-            statements.append(ast.unparse(node))
+            defined = _functions(node)
+            is_setup = isinstance(node, (ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign))
+            is_example = any(isinstance(inner, ast.Name) and inner.id in names for inner in ast.walk(node))
+            if defined or (is_setup and not is_example):
+                statements.append(ast.unparse(node))
+                names += defined
         if names:
-            yield statements, sorted(names, key=lambda name: "prime" not in name.lower())
+            yield list(statements), sorted(names, key=lambda name: "prime" not in name.lower())
+
+
+def _functions(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.FunctionDef):
+        return [node.name]
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+        return [target.id for target in node.targets if isinstance(target, ast.Name)]
+    if isinstance(node, ast.ClassDef):
+        return [f"{node.name}().{name}" for member in node.body for name in _functions(member)]
+    return []
 
 
 def _parse(block: str) -> list[ast.stmt]:
     """The longest run of lines that is Python, from the first that looks like it. Prose may surround it."""
-    start = re.search(r"^[ \t]*(def |import |from \S+ import |@\w|\w+ *= )", block, re.MULTILINE)
+    start = re.search(r"^[ \t]*(def |class |import |from \S+ import |@\w|\w+ *= )", block, re.MULTILINE)
     lines = block[start.start() :].splitlines()[:200] if start else []
     for end in range(len(lines), 0, -1):
         try:

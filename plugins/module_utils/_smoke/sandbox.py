@@ -11,12 +11,17 @@ SECONDS = 10
 NOBODY = 65534
 
 # Runs first inside the sandbox. Root is exempt from the limit on processes, so it stops being root.
+# Through ctypes, code could hoard System V shared memory, which none of the limits counts.
 CONFINE = f"""
-import os, resource
+import os, resource, sys
 if os.getuid() == 0:
     os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
 for limit, value in dict(AS=512 << 20, CPU={SECONDS}, NPROC=0, FSIZE=1 << 20, CORE=0, NOFILE=64).items():
     resource.setrlimit(getattr(resource, "RLIMIT_" + limit), (value, value))
+def refuse_ctypes(event, _):
+    if event.startswith("ctypes."):
+        raise PermissionError(event)
+sys.addaudithook(refuse_ctypes)
 print("confined", flush=True)
 """
 

@@ -1,52 +1,110 @@
-"""The smoke gate: runs the named checks together, within one deadline."""
+"""The smoke gate: chooses the checks and runs them together, within one deadline."""
 
 from __future__ import annotations
 
-import re
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent import futures
+from functools import partial
+from typing import Any, TypedDict
 
 from .._checks import Check, check
-from .._endpoint import Endpoint
+from .._endpoint import TOO_SLOW, Endpoint
 from .._errors import Refusal, suggestion
-from . import code
-from .chat import BROKEN, Chat, extract
+from . import acceptance, code, custom, drift, fact, load, long_context, reasoning, stream, structured, threads, tools
+from .chat import Chat
+from .plan import Plan
+from .reply import extract
+
+Runner = Callable[[Chat], Check]
+
+CHECKS: dict[str, Runner] = {
+    "fact": fact.run,
+    "code": code.run,
+    "stream": stream.run,
+    "reasoning": reasoning.run,
+    "tools": tools.run,
+    "json": structured.run,
+    "long_context": long_context.run,
+    "load": load.run,
+    "acceptance": acceptance.run,
+}
+NAMES = (*CHECKS, "drift")
+BRIEF = ("fact", "load", "drift")
+MOST_AT_ONCE = 256
+# For a request that ran out of time to say so itself.
+GRACE = 0.5
 
 
-def fact(chat: Chat) -> Check:
-    answer = chat.ask("What is the capital of France? Answer in one sentence")
-    if not re.search(r"\bparis\b", answer, re.IGNORECASE):
-        raise Refusal(f"The answer does not name Paris: {extract(answer)}.", BROKEN)
-    return check("fact", "pass", extract(answer))
+class Outcome(TypedDict):
+    checks: list[Check]
+    reference: dict[str, Any] | None
 
 
-CHECKS: dict[str, Callable[[Chat], Check]] = {"fact": fact, "code": code.run}
+def require_valid(plan: Plan) -> None:
+    for name in plan.checks:
+        if name not in NAMES:
+            raise Refusal(f"There is no smoke check '{name}'.{suggestion(name, NAMES)}", f"Use {', '.join(NAMES)}.")
+    names = [*NAMES, *(entry["name"] for entry in plan.custom)]
+    for entry in plan.custom:
+        if names.count(entry["name"]) > 1 or not entry["name"]:
+            raise Refusal(f"A custom check cannot be called '{entry['name']}'.", "Give each a name of its own.")
+        custom.require_valid(entry)
+    if (plan.long_context_share or 0) > 1:
+        raise Refusal(f"long_context_share is {plan.long_context_share:g}.", "Write a share of at most 1, like 0.5.")
+    if plan.load_concurrency > MOST_AT_ONCE:
+        raise Refusal(f"load_concurrency is above {MOST_AT_ONCE}.", "Leave heavier load to the bench gate.")
+    if plan.reference:
+        drift.scores_in(plan.reference)
 
 
-def require_known(names: Sequence[str]) -> None:
-    for name in names:
-        if name not in CHECKS:
-            raise Refusal(f"There is no smoke check '{name}'.{suggestion(name, CHECKS)}", f"Use {', '.join(CHECKS)}.")
-
-
-def run(endpoint: Endpoint, names: Sequence[str] | None, timeout: float) -> list[Check]:
-    names = list(dict.fromkeys(names or CHECKS))
-    require_known(names)
-    deadline = time.monotonic() + timeout
+def run(endpoint: Endpoint, plan: Plan) -> Outcome:
+    require_valid(plan)
+    deadline, scorer = time.monotonic() + plan.timeout, drift.Drift()
     try:
-        chat = Chat(endpoint, deadline, endpoint.context_length(deadline))
+        context = _in_time(threads.begin(lambda: endpoint.context_length(deadline)), deadline)
     except Refusal as refusal:
-        return [check(name, "fail", refusal.cause, refusal.remedy) for name in names]
+        failed = [check(name, "fail", refusal.cause, refusal.remedy) for name in _chosen(plan, None, scorer)]
+        return {"checks": failed, "reference": None}
 
-    def run_one(name: str) -> Check:
-        began = time.monotonic()
-        try:
-            result = CHECKS[name](chat)
-        except Refusal as refusal:
-            result = check(name, "fail", refusal.cause, refusal.remedy)
-        result["latency_s"] = round(time.monotonic() - began, 3)
-        return result
+    def run_all(runners: dict[str, Runner]) -> list[Check]:
+        return threads.together(
+            lambda name: _run(name, runners[name], Chat(endpoint, deadline, context, plan)), runners
+        )
 
-    with ThreadPoolExecutor(len(names)) as pool:
-        return list(pool.map(run_one, names))
+    chosen = _chosen(plan, context, scorer)
+    # Drift goes first and alone, because what else is in a batch changes the rounding.
+    alone = run_all({"drift": chosen.pop("drift")}) if "drift" in chosen else []
+    return {"checks": run_all(chosen) + alone, "reference": scorer.measured}
+
+
+def _chosen(plan: Plan, context_length: int | None, scorer: Runner) -> dict[str, Runner]:
+    runners = {**CHECKS, "drift": scorer}
+    chosen = {name: runners[name] for name in plan.checks or plan.suited(context_length)}
+    # Drift alone will not do, since it may have nothing to compare with.
+    if plan.brief and chosen.keys() & {"fact", "load"}:
+        return {name: runner for name, runner in chosen.items() if name in BRIEF}
+    return {**chosen, **{entry["name"]: partial(custom.run, entry) for entry in plan.custom}}
+
+
+def _run(name: str, runner: Runner, chat: Chat) -> Check:
+    began = time.monotonic()
+    try:
+        result: Check = _in_time(threads.begin(lambda: runner(chat)), chat.deadline)
+    except Refusal as refusal:
+        result = check(name, "fail", refusal.cause, refusal.remedy)
+    if result["status"] == "pass" and chat.has_unparsed_thinking:
+        detail = f"{result['detail']} Its thinking came in the content."
+        result = {**result, **check(name, "warn", detail, "Set reasoning-parser under serve.")}
+    with chat.lock:
+        usage = dict(chat.usage)
+    seen = extract(chat.last_seen)[1:-1]
+    return {**result, "extract": seen, "usage": usage, "latency_s": round(time.monotonic() - began, 3)}
+
+
+def _in_time(future: futures.Future[Any], deadline: float) -> Any:
+    """A socket's timeout bounds each read and not their sum."""
+    try:
+        return future.result(max(deadline - time.monotonic(), 0) + GRACE)
+    except futures.TimeoutError as error:
+        raise Refusal("The check did not finish in time.", TOO_SLOW) from error

@@ -5,7 +5,7 @@
   vars:
     ansible_python_interpreter: "{{ vllm_host_python }}"
   module_defaults:
-    modelops.vllm.vllm_smoke: "{{ __vllm_pivot_release.smoke }}"
+    modelops.vllm.vllm_smoke: "{{ __vllm_pivot_smoke_arguments }}"
     modelops.vllm.vllm_bench: "{{ __vllm_pivot_release.bench }}"
   block:
     - name: Gates | Smoke-test each replica
@@ -25,9 +25,13 @@
         user: "{{ __vllm_pivot_release.user }}"
       register: __vllm_pivot_bench
 
-    # Some corruption shows only after load.
+    # Some corruption shows only after load. A first release is compared with itself before that load.
     - name: Gates | Smoke-test it again
       modelops.vllm.vllm_smoke:
         url: "{{ __vllm_pivot_urls[0] }}"
+        brief: true
+        reference: "{{ __vllm_pivot_smoke_arguments.reference | default(__vllm_pivot_measured) or omit }}"
+      vars:
+        __vllm_pivot_measured: "{{ __vllm_pivot_smoke.results[0].reference | default(none) }}"
       register: __vllm_pivot_smoke_again
       when: __vllm_pivot_bench.points | default([]) | length > 0

@@ -23,4 +23,5 @@
   ansible.builtin.set_fact:
     vllm_pivot_state: "{{ vllm_pivot_state | combine({'serving': vllm_host_state.serving}) }}"
     __vllm_pivot_current: "{{ vllm_host_state.record.current }}"
+    __vllm_pivot_live: "{{ vllm_host_state.record.current }}"  # unlike the above, it follows a switch
     __vllm_pivot_serving_id: "{{ vllm_host_state.record.current.id | default('') }}"

@@ -6,6 +6,14 @@
 - name: Switch host | Start, gate and commit
   environment: "{{ __vllm_pivot_lease }}"
   block:
+    - name: Switch host | Plan the smoke test
+      ansible.builtin.set_fact:
+        __vllm_pivot_smoke_arguments: "{{ __vllm_pivot_release | modelops.vllm._smoke_arguments(vllm_host_state.record, __vllm_pivot_peers) }}"
+      vars:
+        __vllm_pivot_others: "{{ ansible_play_hosts_all | reject('eq', inventory_hostname) }}"
+        __vllm_pivot_peers: >-
+          {{ dict(__vllm_pivot_others | zip(__vllm_pivot_others | map('extract', hostvars) | map(attribute='__vllm_pivot_live', default={}))) }}
+
     - name: Switch host | Take another host's compile caches
       ansible.builtin.include_tasks: cache_take.yml
       when: __vllm_pivot_cache_files | length > 0
@@ -33,6 +41,7 @@
         state: committed
         gates: "{{ __vllm_pivot_gates }}"
         points: "{{ __vllm_pivot_bench.points | default([]) }}"
+        reference: "{{ __vllm_pivot_smoke.results[0].reference | default(none) or omit }}"
         pivot: "{{ vllm_service_pivot }}"
       register: __vllm_pivot_commit
 
@@ -40,6 +49,10 @@
       ansible.builtin.set_fact:
         vllm_pivot_state: "{{ vllm_pivot_state | combine(__vllm_pivot_row, recursive=true) }}"
         __vllm_pivot_serving_id: "{{ __vllm_pivot_commit.id }}"
+        __vllm_pivot_live:
+          id: "{{ __vllm_pivot_commit.id }}"
+          release: "{{ __vllm_pivot_release }}"
+          reference: "{{ __vllm_pivot_smoke.results[0].reference }}"
       vars:
         __vllm_pivot_row:
           outcome: switched

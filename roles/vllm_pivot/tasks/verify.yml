@@ -13,6 +13,7 @@
       ansible.builtin.import_tasks: gates.yml
       vars:
         __vllm_pivot_release: "{{ __vllm_pivot_current.release }}"
+        __vllm_pivot_smoke_arguments: "{{ __vllm_pivot_current.release | modelops.vllm._smoke_arguments(vllm_host_state.record) }}"
         __vllm_pivot_urls: "{{ vllm_host_state.urls }}"
 
   rescue:

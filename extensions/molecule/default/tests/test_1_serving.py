@@ -22,6 +22,11 @@ def test_both_releases_passed_every_check(server):
     releases = [known["current"], *known["history"]]
     assert [each["release"]["name"] for each in releases] == ["smollm2-135m", "smollm2-360m"]
     for each in releases:
+        # The first release of its weights has nothing to be compared with until it has taken the load.
+        drift = each["gates"]["smoke"].pop()
+        assert (drift["name"], drift["status"]) == ("drift", "skipped")
+        assert [check["name"] for check in each["gates"]["smoke"]] == ["fact", "code", "stream", "load"]
+        assert each["gates"]["smoke again"][-1]["drift"] < 0.01
         assert {gate: {check["status"] for check in checks} for gate, checks in each["gates"].items()} == {
             gate: {"pass"} for gate in ("engine", "model", "weights", "start", "smoke", "bench", "smoke again")
         }

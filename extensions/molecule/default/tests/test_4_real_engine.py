@@ -9,6 +9,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._engine import probe
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.beside import damaged_copy, serving_beside
 from lab.client import Poller
 from lab.drive import BIN, Run, environment, gateway, put, record, shell
 from lab.places import CHECKOUT
@@ -116,6 +117,16 @@ def test_the_python_load_client_measures_and_a_floor_fails(server, release, modu
     assert (result["points"][0]["requests"], result["points"][0]["failed"]) == (4, 0)
 
 
+def test_misplaced_heads_in_one_layer_pass_fact_and_fail_drift(server, release, module):
+    reference = record(server)["current"]["reference"]
+
+    with serving_beside(server, release, damaged_copy(server, release, layer=25)) as url:
+        result = module("vllm_smoke", url=url, checks=["fact", "drift"], reference=reference)
+
+    assert [check["status"] for check in result["checks"]] == ["pass", "fail"]
+    assert "Log-probabilities differ" in result["msg"]
+
+
 def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_client(server, inventory):
     nonsense = {"load-format": "dummy", "served-model-name": "nonsense", "max-model-len": 256}
 
@@ -126,4 +137,5 @@ def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_clie
     assert run.outcomes == ["rolled back"], run
     gates = {gate: {check["status"] for check in checks} for gate, checks in run.hosts[server.name]["gates"].items()}
     assert (gates["start"], gates["smoke"], gates["restored"]) == ({"pass"}, {"fail"}, {"pass"})
+    assert run.hosts[server.name]["gates"]["smoke"][-1]["drift"] > 1
     assert client.story == ["smollm2-135m", "service_unavailable 10", "smollm2-135m"]

@@ -2,6 +2,18 @@
 
 from lab.drive import put, record, shell
 
+DEMANDING = """
+repo: HuggingFaceTB/SmolLM2-135M-Instruct
+layout: tp4
+serve: {max-model-len: 65536, reasoning-parser: glm47, tool-call-parser: glm47, enable-auto-tool-choice: true}
+smoke:
+  new_reference: true
+  custom:
+    - name: echo
+      request: {messages: [{role: user, content: "Say {{ 6 * 7 }}"}]}
+      assert: contains(choices[0].message.content, '{{ 6 * 7 }}')
+"""
+
 
 def faulty(fault):
     return {"model": "bad", "vllm_pivot_env": {"STANDIN_FAULT": fault}}
@@ -33,18 +45,28 @@ def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_
     for host, (_, gate, said) in zip(fleet.hosts, cases):
         gates = run.hosts[host.name]["gates"]
         assert said in next(check["detail"] for check in gates[gate] if check["status"] == "fail")
-        assert [check["status"] for check in gates["restored"]] == ["pass", "pass"]
+        assert [check["status"] for check in gates["restored"]] == ["pass"] * 3
         assert fleet.story(host) == ["blue", "-", "blue"]
 
 
-def test_nonsense_on_a_later_host_stops_the_rollout_and_takes_the_canary_back(fleet):
-    fleet.set_fault(fleet.hosts[1], "green", "nonsense")
+def test_a_later_host_that_drifts_from_the_canary_stops_the_rollout_and_takes_the_canary_back(fleet, tmp_path):
+    (tmp_path / "green.yml").write_text(DEMANDING)
+    fleet.set_fault(fleet.hosts[1], "green", "drifted")
 
-    run = fleet.run("pivot", model="green", vllm_pivot_batches="1,1", vllm_pivot_take_back=True)
+    run = fleet.run("pivot", model=str(tmp_path / "green.yml"), vllm_pivot_batches="1,1", vllm_pivot_take_back=True)
 
     assert run.status != 0
     assert run.outcomes == ["taken back", "rolled back", "staged"], run
     assert [fleet.story(host) for host in fleet.hosts] == [["blue", "green", "blue"], ["blue"], ["blue"]]
+    *others, drift = run.hosts["lab22"]["gates"]["smoke"]
+    assert (drift["status"], drift["drift"]) == ("fail", 0.3)
+    assert "on lab21" in drift["detail"]
+    assert {check["name"]: check["status"] for check in others} == dict.fromkeys(
+        ["fact", "code", "stream", "reasoning", "tools", "json", "long_context", "load", "echo"], "pass"
+    )
+    assert others[-1]["extract"] == "You said: Say {{ 6 * 7 }}"
+    green = record(fleet.hosts[0])["history"][0]
+    assert (green["gates"]["smoke"][-1]["status"], green["release"]["smoke"]["new_reference"]) == ("skipped", False)
 
 
 def test_someone_elses_process_on_a_needed_gpu_is_named_and_left_alone(fleet):

@@ -105,6 +105,7 @@ def test_status_shows_drift_and_verify_fails_on_a_host_gone_bad(fleet):
     assert f"drift: {name} was edited" in status.output
     assert verify.status != 0
     assert verify.outcomes == ["verified", "failed", "failed"], verify
+    assert [verify.hosts[host.name]["gates"]["smoke"][-1]["drift"] for host in (good, babbling)] == [0, 6]
     assert fleet.run("rollback", edited, vllm_pivot_rollback_to="blue").outcomes == ["switched"]
     assert "debugging" not in shell(edited, f"cat /etc/systemd/system/{name}")
 

@@ -1,0 +1,76 @@
+"""What a smoke test is asked to do, and what the server's options let it expect."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from .._engine import options
+
+# These parsers put no reasoning in a field of its own.
+KEEP_THINKING = ("minimax_m2_append_think",)
+# These draft from the prompt, so on a short one they rightly have nothing accepted.
+DRAFT_WITHOUT_A_MODEL = ("ngram", "ngram_gpu", "suffix")
+LONG_CONTEXT = 32768
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The options of vllm_smoke. `serve` is None when nothing is known of the server."""
+
+    checks: Sequence[str] = ()
+    custom: Sequence[Mapping[str, Any]] = ()
+    brief: bool = False
+    serve: Mapping[str, Any] | None = None
+    weights: str | None = None
+    reference: Mapping[str, Any] | None = None
+    drift_limit: float | None = None
+    load_concurrency: int = 16
+    long_context_share: float | None = None
+    timeout: float = 300
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Plan:
+        return cls(**{each.name: given[each.name] for each in fields(cls) if given.get(each.name) is not None})
+
+    def option(self, name: str) -> Any:
+        return options.merge(self.serve or {}).get(name)
+
+    def json_option(self, name: str) -> dict[str, Any]:
+        return options.as_mapping(name, self.option(name))
+
+    @property
+    def reasoning_parser(self) -> str:
+        inner = self.json_option("structured-outputs-config").get("reasoning_parser")
+        return str(self.option("reasoning-parser") or inner or "")
+
+    @property
+    def leaves_thinking(self) -> bool:
+        """Whether thinking in the content is what these options ask for."""
+        return self.serve is not None and self.reasoning_parser in ("", *KEEP_THINKING)
+
+    @property
+    def speculation(self) -> dict[str, Any]:
+        return self.json_option("speculative-config")
+
+    def suited(self, context_length: int | None) -> list[str]:
+        """The checks that a healthy model served this way is sure to pass."""
+        template = self.json_option("default-chat-template-kwargs")
+        switches = (template.get(name) for name in ("thinking", "enable_thinking", "thinking_mode"))
+        thinks = self.reasoning_parser and not any(switch in (False, "disabled") for switch in switches)
+        calls_tools = self.option("tool-call-parser") and options.is_on(self.option("enable-auto-tool-choice"))
+        is_long = self.option("max-model-len") and (context_length or 0) >= LONG_CONTEXT
+        wanted = {
+            "fact": True,
+            "code": True,
+            "stream": True,
+            "reasoning": thinks,
+            "tools": calls_tools,
+            "json": self.reasoning_parser or calls_tools or self.option("structured-outputs-config"),
+            "long_context": is_long or self.long_context_share,
+            "load": True,
+            "acceptance": self.speculation and self.speculation.get("method") not in DRAFT_WITHOUT_A_MODEL,
+            "drift": self.serve is not None or self.reference,
+        }
+        return [name for name, is_wanted in wanted.items() if is_wanted]

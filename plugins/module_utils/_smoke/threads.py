@@ -1,0 +1,30 @@
+"""Work side by side. Unlike an executor's threads, these cannot keep a module alive past its deadline."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def begin(work: Callable[[], R]) -> Future[R]:
+    future: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def together(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    futures = [begin(partial(work, item)) for item in items]
+    return [future.result() for future in futures]

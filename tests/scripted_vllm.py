@@ -1,0 +1,142 @@
+"""A server that answers as vLLM does for four families of models, healthy or with one fault.
+
+The shapes follow vLLM 0.32's entrypoints/openai/chat_completion/, and the markup its parser/ folder.
+"""
+
+import contextlib
+import json
+import threading
+from dataclasses import dataclass
+from unittest import mock
+
+from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
+from ansible_collections.modelops.vllm.plugins.module_utils._smoke import suite
+from ansible_collections.modelops.vllm.plugins.module_utils._smoke.plan import Plan
+from support import serving
+
+from lab.standin import answers
+
+THOUGHT = "The user wants something simple, so I will be brief."
+NS = "]<]minimax[>["
+
+
+@dataclass(frozen=True)
+class Family:
+    parser: str
+    begins: str  # empty where the chat template has already written it
+    ends: str
+    call: str
+    call_id: str = "chatcmpl-tool-9f2c"
+
+    @property
+    def serve(self):
+        return {"reasoning-parser": self.parser, "tool-call-parser": self.parser, "enable-auto-tool-choice": True}
+
+
+FAMILIES = {
+    "MiniMax-M2.5": Family(
+        "minimax_m2",
+        "",
+        "</think>",
+        '<minimax:tool_call><invoke name="get_weather"><parameter name="city">Paris</parameter></invoke>',
+    ),
+    "MiniMax-M3": Family(
+        "minimax_m3", "<mm:think>", "</mm:think>", f'{NS}<tool_call>{NS}<invoke name="get_weather">{NS}<city>Paris'
+    ),
+    "Kimi-K2.5": Family(
+        "kimi_k2",
+        "",
+        "</think>",
+        '<|tool_call_begin|>functions.get_weather:0<|tool_call_argument_begin|>{"city": "Paris"}<|tool_call_end|>',
+        "functions.get_weather:0",
+    ),
+    "GLM-5": Family(
+        "glm47", "", "</think>", "<tool_call>get_weather<arg_key>city</arg_key><arg_value>Paris</arg_value></tool_call>"
+    ),
+}
+
+
+class Model:
+    """`fault(message, request, model)` edits a healthy message. `finish_reason` may be set among its fields."""
+
+    def __init__(self, family="GLM-5", fault=None, context=16384):
+        self.family, self.fault, self.context = FAMILIES[family], fault, context
+        self.requests = []
+        self.lock = threading.Lock()
+        self.logprob = lambda word: -len(word) / 2
+        self.metrics = lambda: (404, b"")
+
+    def __call__(self, http):
+        if http.route == "/v1/models":
+            return {"object": "list", "data": [{"id": "default", "object": "model", "max_model_len": self.context}]}
+        if http.route == "/metrics":
+            return self.metrics()
+        request = http.json
+        read = answers.prompt_tokens(request)
+        if read + request["max_tokens"] > self.context:
+            return 400, {"error": {"message": f"This model's maximum context length is {self.context} tokens."}}
+        usage = {"prompt_tokens": read, "completion_tokens": 9, "total_tokens": read + 9}
+        if http.route == "/v1/completions":
+            logprobs = {"token_logprobs": [None, *map(self.logprob, request["prompt"].split())]}
+            return {"choices": [{"index": 0, "text": request["prompt"], "logprobs": logprobs}], "usage": usage}
+        with self.lock:
+            self.requests.append(request)
+            message = self.message(request)
+            message.update((self.fault and self.fault(message, request, self)) or {})
+        finish_reason = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
+        if request.get("stream"):
+            return 200, iter(events(message, finish_reason, usage)), {"Content-Type": "text/event-stream"}
+        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish_reason}
+        return {"object": "chat.completion", "choices": [choice], "usage": usage}
+
+    def message(self, request):
+        last = request["messages"][-1]
+        message = {"role": "assistant", "content": None, "refusal": None, "function_call": None, "reasoning": THOUGHT}
+        if self.family.parser == "minimax_m3" and "thinking_mode" not in request.get("chat_template_kwargs", {}):
+            message["reasoning"] = None  # left to itself, it may not think
+        if last["role"] == "tool":
+            is_paired = last["tool_call_id"] == request["messages"][-2]["tool_calls"][0]["id"] == self.family.call_id
+            return {**message, "content": f"It reports {last['content']}." if is_paired else "Which call?"}
+        if request.get("tools"):
+            return {**message, **self.calling("get_weather", '{"city": "Paris"}')}
+        return {**message, "content": answers.chat(request, "")["message"]["content"]}
+
+    def calling(self, name, arguments):
+        function = {"name": name, "arguments": arguments}
+        return {"tool_calls": [{"id": self.family.call_id, "type": "function", "function": function}]}
+
+
+def events(message, finish_reason, usage):
+    """Text comes three characters at a time, so tags are split across chunks."""
+    deltas = [{"role": "assistant", "content": ""}]
+    for field in ("reasoning", "reasoning_content", "content"):
+        deltas += [{field: piece} for piece in pieces(message.get(field))]
+    for index, call in enumerate(message.get("tool_calls") or []):
+        deltas.append({"tool_calls": [{**call, "index": index, "function": {"name": call["function"]["name"]}}]})
+        for piece in pieces(call["function"]["arguments"]):
+            deltas.append({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
+    chunks = [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
+    chunks[-1]["choices"][0]["finish_reason"] = finish_reason
+    chunks.append({"choices": [], "usage": usage})
+    return [*(f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode() for chunk in chunks), b"data: [DONE]\n\n"]
+
+
+def pieces(text):
+    return [text[at : at + 3] for at in range(0, len(text or ""), 3)]
+
+
+@contextlib.contextmanager
+def served(model):
+    """With room for all of a smoke test's connections at once, which the standard server's queue of 5 lacks."""
+    with mock.patch("socketserver.TCPServer.request_queue_size", 128), serving(model) as url:
+        yield url
+
+
+def outcome(model, *checks, **plan):
+    with served(model) as url:
+        return suite.run(Endpoint(url), Plan(checks, **{"timeout": 60, **plan}))
+
+
+def smoke(model, *checks, **plan):
+    """Each check by its name."""
+    return {check["name"]: check for check in outcome(model, *checks, **plan)["checks"]}

@@ -1,0 +1,119 @@
+"""The drift check, and the choice of its reference."""
+
+import json
+
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._release import record
+from ansible_collections.modelops.vllm.plugins.module_utils._release.smoke import arguments_in_fleet
+from scripted_vllm import Model, outcome, smoke
+from support import CHECKOUT
+
+
+@pytest.fixture(scope="module")
+def reference():
+    first = outcome(Model(), "drift")
+    assert first["checks"][0]["status"] == "skipped"
+    return json.loads(json.dumps(first["reference"]))
+
+
+def moved(by):
+    """Up for some words and down for others, so that the changes would cancel in a plain mean."""
+    model = Model()
+    model.logprob = lambda word: -len(word) / 2 + by * (-1) ** len(word)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("by", "plan", "status"),
+    [
+        (0.04, {}, "pass"),
+        (0.22, {}, "fail"),
+        (0.22, {"drift_limit": 0.3}, "pass"),
+        (0.22, {"serve": {"kv-cache-dtype": "fp8"}}, "warn"),
+        (0.22, {"serve": {"quantization": "fp8"}, "drift_limit": 0.2}, "fail"),
+        (0.6, {"serve": {"quantization": "fp8"}}, "fail"),
+    ],
+)
+def test_drift_is_held_against_its_limit(reference, by, plan, status):
+    found = smoke(moved(by), "drift", reference=reference, **plan)["drift"]
+    assert (found["status"], found["drift"]) == (status, pytest.approx(by))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "status"),
+    [
+        ("config.json", {"text_config": {"quantization_config": {"quant_method": "fp8"}}}, "warn"),
+        ("config.json", {"num_local_experts": 256}, "warn"),
+        ("hf_quant_config.json", {}, "warn"),
+        ("config.json", {"model_type": "llama"}, "fail"),
+    ],
+)
+def test_the_checkpoint_tells_whether_it_is_quantized_or_has_experts(reference, tmp_path, name, content, status):
+    (tmp_path / name).write_text(json.dumps(content))
+    assert smoke(moved(0.22), "drift", reference=reference, weights=tmp_path)["drift"]["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("edit", "status", "said"),
+    [
+        ({"logprobs": ["-1 -2"] * 4}, "fail", "The tokenizer has changed"),
+        ({"texts": "older"}, "skipped", "no reference"),
+    ],
+)
+def test_a_reference_that_cannot_be_compared_never_passes(reference, edit, status, said):
+    found = smoke(Model(), "drift", reference={**reference, **edit})["drift"]
+    assert found["status"] == status
+    assert said in found["detail"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ((400, b"--kv-sharing-fast-prefill produces incorrect logprobs"), "skipped"),
+        ((400, b"Out of range float values are not JSON compliant: nan"), "fail"),
+        ((500, b"EngineDeadError"), "fail"),
+        ({"choices": [{"logprobs": {"token_logprobs": [None, float("nan"), -1]}}]}, "fail"),
+        ({"choices": [{"logprobs": None}]}, "fail"),
+    ],
+)
+def test_a_server_that_gives_no_scores_leaves_no_reference(reference, reply, status):
+    found = outcome(lambda http: reply if http.json else Model()(http), "drift", reference=reference)
+    assert (found["checks"][0]["status"], found["reference"]) == (status, None)
+
+
+@pytest.mark.parametrize("given", [{"logprobs": 7}, {"texts": "x", "logprobs": ["a"]}, {"logprobs": ["-1"]}])
+def test_a_reference_from_elsewhere_is_refused(given):
+    with pytest.raises(Refusal, match="not one that vllm_smoke returned"):
+        outcome(Model(), "drift", reference=given)
+
+
+def deployment(name, commit="a", *, measured=True, **smoke):
+    stored = json.loads((CHECKOUT / "tests/fixtures/record-format-1.json").read_text())["current"]
+    snapshots = [{**stored["release"]["snapshots"][0], "commit": commit}]
+    release = {**stored["release"], "name": name, "snapshots": snapshots, "smoke": smoke}
+    return {"id": record.identify(release), "release": release, "reference": {"texts": "x"} if measured else None}
+
+
+NEW, OLD, OLDER, OTHER = deployment("new"), deployment("old"), deployment("older"), deployment("other", "b")
+
+
+@pytest.mark.parametrize(
+    ("own", "peer", "afresh", "chosen"),
+    [
+        ([OTHER, OLD, OLDER], NEW, False, "old this"),
+        ([OLD, NEW], None, False, "new this"),
+        ([deployment("old", measured=False), OLDER], None, False, "older this"),
+        ([OTHER], NEW, False, "new canary"),
+        ([], OLD, False, "old canary"),
+        ([OTHER], OTHER, False, None),
+        ([OLD, NEW], OLD, True, None),
+        ([OLD], NEW, True, "new canary"),
+    ],
+)
+def test_the_reference_is_the_hosts_own_of_the_same_weights_or_else_the_canarys(own, peer, afresh, chosen):
+    release = deployment("new", new_reference=afresh)["release"]
+    given = arguments_in_fleet(release, {"current": None, "history": own}, {"canary": peer})
+    words = given.get("reference", {}).get("source", "").split()
+    assert (f"{words[0]} {words[4]}" if words else None) == chosen
+    assert "new_reference" not in given
