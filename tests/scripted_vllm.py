@@ -94,6 +94,7 @@ class Model:
         message = {"role": "assistant", "content": None, "refusal": None, "function_call": None, "reasoning": THOUGHT}
         if self.family.parser == "minimax_m3" and "thinking_mode" not in request.get("chat_template_kwargs", {}):
             message["reasoning"] = None  # left to itself, it may not think
+            request = {**request, "response_format": None}  # and a schema applies only after thinking
         if last["role"] == "tool":
             is_paired = last["tool_call_id"] == request["messages"][-2]["tool_calls"][0]["id"] == self.family.call_id
             return {**message, "content": f"It reports {last['content']}." if is_paired else "Which call?"}

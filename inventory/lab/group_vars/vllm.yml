@@ -41,6 +41,7 @@ vllm_pivot_env:
   VLLM_CPU_OMP_THREADS_BIND: nobind
   VLLM_HOST_IP: 127.0.0.1
   GLOO_SOCKET_IFNAME: lo
+  TORCH_COMPILE_DISABLE: 1  # or the first request for log-probabilities spends 15 s compiling
 vllm_pivot_bench:
   concurrency: [1, 4]
   input_len: 32

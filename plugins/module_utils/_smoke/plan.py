@@ -51,6 +51,11 @@ class Plan:
         return self.serve is not None and self.reasoning_parser in ("", *KEEP_THINKING)
 
     @property
+    def must_think(self) -> dict[str, Any]:
+        """For the chat template of a model that otherwise decides for itself."""
+        return {"thinking_mode": "enabled"} if self.reasoning_parser == "minimax_m3" else {}
+
+    @property
     def speculation(self) -> dict[str, Any]:
         return self.json_option("speculative-config")
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._checks import Check, check
 from .._errors import Refusal
 from . import threads
@@ -24,9 +22,7 @@ def run(chat: Chat) -> Check:
 
 def _ask(chat: Chat, *, stream: bool) -> Reply:
     # Some models think only when told to, and each template has its own word for that.
-    switches: dict[str, Any] = {"thinking": True, "enable_thinking": True}
-    if chat.plan.reasoning_parser == "minimax_m3":
-        switches["thinking_mode"] = "enabled"
+    switches = {"thinking": True, "enable_thinking": True, **chat.plan.must_think}
     reply = chat.ask(QUESTION, stream=stream, chat_template_kwargs=switches)
     where = "streamed reply" if stream else "reply"
     if not reply.reasoning:

@@ -27,7 +27,8 @@ UNENFORCED = "Check the reasoning parser and structured-outputs-config, or pivot
 
 def run(chat: Chat) -> Check:
     wanted = {"type": "json_schema", "json_schema": {"name": "city", "schema": SCHEMA, "strict": True}}
-    answer = chat.ask(QUESTION, response_format=wanted).answer
+    # vLLM enforces a schema only once thinking has ended, so not on a model that chose not to begin.
+    answer = chat.ask(QUESTION, response_format=wanted, chat_template_kwargs=chat.plan.must_think).answer
     try:
         found = json.loads(answer)
     except (ValueError, RecursionError) as error:
