@@ -19,23 +19,24 @@ from plugins.module_utils._smoke.texts import TEXTS
 from .bench_lab import fleet_of, show
 
 REPEATS = 20
+FEW_REPEATS = 3  # for the larger model and for bfloat16, which take three times as long on a CPU
 
 
 def run() -> None:
     with fleet_of(1) as fleet:
         (host,) = fleet.hosts
-        for model in ("smollm2-360m", "smollm2-135m"):
+        for model, times in (("smollm2-360m", FEW_REPEATS), ("smollm2-135m", REPEATS)):
             fleet.pivot(model=model)
-            repeat(f"{model}, float32", gateway(host), record(host)["current"])
+            repeat(f"{model}, float32", gateway(host), record(host)["current"], times)
         change_dtype(host)
         damage(host)
         survey_layers(host)
 
 
-def repeat(what: str, url: str, current: dict[str, Any]) -> None:
+def repeat(what: str, url: str, current: dict[str, Any], times: int) -> None:
     plan = Plan(serve=current["release"]["serve"], reference=current["reference"])
     passed, seconds, drifts = 0, [], []
-    for _ in range(REPEATS):
+    for _ in range(times):
         began = time.monotonic()
         checks = suite.run(Endpoint(url), plan)["checks"]
         seconds.append(time.monotonic() - began)
@@ -44,7 +45,7 @@ def repeat(what: str, url: str, current: dict[str, Any]) -> None:
         for check in checks:
             if check["status"] != "pass":
                 print(f"  {check['name']}: {check['status']}. {check['detail']}")
-    show(f"{what}: every check passed", f"{passed} of {REPEATS}", "all", is_met=passed == REPEATS)
+    show(f"{what}: every check passed", f"{passed} of {times}", "all", is_met=passed == times)
     show("  median time, and highest drift", f"{median(seconds):.1f} s, {max(drifts):.3f}")
 
 
@@ -52,7 +53,7 @@ def change_dtype(host: Host) -> None:
     current = record(host)["current"]
     release = current["release"]
     with serving_beside(host, release, release["snapshots"][0]["path"], "--dtype=bfloat16") as url:
-        repeat(f"{release['name']}, bfloat16 against float32", url, current)
+        repeat(f"{release['name']}, bfloat16 against float32", url, current, FEW_REPEATS)
 
 
 def damage(host: Host) -> None:
