@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._release import switch
 from ansible_collections.modelops.vllm.plugins.plugin_utils._gate_settings import gate_settings
 from scripted_vllm import Model, smoke
 
@@ -57,3 +58,13 @@ def test_a_custom_check_runs_beside_the_others(edit, status, said):
 def test_bad_settings_are_refused_before_any_host_is_touched(settings, said):
     with pytest.raises(Refusal, match=said):
         gate_settings("smoke", settings)
+
+
+def test_the_host_refuses_an_expression_that_the_controller_could_not_check_before_it_stops_anything(monkeypatch):
+    faulty = {**GREETS, "path": "/v1/chat/completions", "assert": "contain(id, 'x')"}
+    monkeypatch.setattr(switch.jobs, "switch", lambda: {"candidate": {"release": {"smoke": {"custom": [faulty]}}}})
+    monkeypatch.setattr(switch.record, "load", lambda: {"current": None})
+    said = []
+    with pytest.raises(Refusal, match="no function contain"):
+        switch.Steps({"timeouts": {}}, said.append).start()
+    assert said == []

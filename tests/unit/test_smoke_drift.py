@@ -40,6 +40,16 @@ def test_drift_is_held_against_its_limit(reference, by, plan, status):
     assert (found["status"], found["drift"]) == (status, pytest.approx(by))
 
 
+@pytest.mark.parametrize(("by", "status", "asked"), [(0, "fail", 2), (3, "skipped", 1)])
+def test_a_model_that_has_drifted_is_not_given_more_room_to_babble(reference, by, status, asked):
+    model = moved(by)
+    model.fault = lambda *_: {"finish_reason": "length"}
+    assert (smoke(model, "fact", "drift", reference=reference)["fact"]["status"], len(model.requests)) == (
+        status,
+        asked,
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "content", "status"),
     [

@@ -24,12 +24,17 @@ MISPARSED = "Check that the reasoning and tool parsers are this model's, or pivo
 UNKNOWN_PARSER = "If the server is meant to leave thinking in the content, give its options as serve."
 
 
+class Unfinished(Exception):
+    """A reply needed a larger budget and was not given one, so it cannot be judged."""
+
+
 @dataclass
 class Chat:
     endpoint: Endpoint
     deadline: float
     context_length: int | None
     plan: Plan
+    may_retry: bool = True
     usage: Counter[str] = field(default_factory=Counter)
     last_seen: str = ""
     has_unparsed_thinking: bool = False
@@ -50,6 +55,8 @@ class Chat:
             allowed = min(wanted, max(self.context_length - prompt_room, 16)) if self.context_length else wanted
             if allowed <= budget:
                 break
+            if budget and not self.may_retry:
+                raise Unfinished(f"The reply had not ended after {budget} tokens.")
             budget = allowed
             reply = self.send({**request, "max_tokens": budget})
             if reply.finish_reason != "length":

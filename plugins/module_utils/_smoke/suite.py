@@ -8,11 +8,11 @@ from concurrent import futures
 from functools import partial
 from typing import Any, TypedDict
 
-from .._checks import Check, check
+from .._checks import Check, check, failure_message
 from .._endpoint import TOO_SLOW, Endpoint
 from .._errors import Refusal, suggestion
 from . import acceptance, code, custom, drift, fact, load, long_context, reasoning, stream, structured, threads, tools
-from .chat import Chat
+from .chat import Chat, Unfinished
 from .plan import Plan
 from .reply import extract
 
@@ -67,15 +67,15 @@ def run(endpoint: Endpoint, plan: Plan) -> Outcome:
         failed = [check(name, "fail", refusal.cause, refusal.remedy) for name in _chosen(plan, None, scorer)]
         return {"checks": failed, "reference": None}
 
-    def run_all(runners: dict[str, Runner]) -> list[Check]:
-        return threads.together(
-            lambda name: _run(name, runners[name], Chat(endpoint, deadline, context, plan)), runners
-        )
-
     chosen = _chosen(plan, context, scorer)
     # Drift goes first and alone, because what else is in a batch changes the rounding.
-    alone = run_all({"drift": chosen.pop("drift")}) if "drift" in chosen else []
-    return {"checks": run_all(chosen) + alone, "reference": scorer.measured}
+    alone = [_run("drift", chosen.pop("drift"), Chat(endpoint, deadline, context, plan))] if "drift" in chosen else []
+    # A broken model may babble to the end of any budget, and that is outage for a verdict already known.
+    may_retry = not failure_message(alone)
+    others = threads.together(
+        lambda name: _run(name, chosen[name], Chat(endpoint, deadline, context, plan, may_retry)), chosen
+    )
+    return {"checks": others + alone, "reference": scorer.measured}
 
 
 def _chosen(plan: Plan, context_length: int | None, scorer: Runner) -> dict[str, Runner]:
@@ -93,6 +93,8 @@ def _run(name: str, runner: Runner, chat: Chat) -> Check:
         result: Check = _in_time(threads.begin(lambda: runner(chat)), chat.deadline)
     except Refusal as refusal:
         result = check(name, "fail", refusal.cause, refusal.remedy)
+    except Unfinished as unfinished:
+        result = check(name, "skipped", f"{unfinished} It was not asked for again, since drift had failed.")
     if result["status"] == "pass" and chat.has_unparsed_thinking:
         detail = f"{result['detail']} Its thinking came in the content."
         result = {**result, **check(name, "warn", detail, "Set reasoning-parser under serve.")}

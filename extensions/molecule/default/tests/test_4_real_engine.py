@@ -136,6 +136,6 @@ def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_clie
     assert run.status != 0
     assert run.outcomes == ["rolled back"], run
     gates = {gate: {check["status"] for check in checks} for gate, checks in run.hosts[server.name]["gates"].items()}
-    assert (gates["start"], gates["smoke"], gates["restored"]) == ({"pass"}, {"fail"}, {"pass"})
+    assert (gates["start"], gates["smoke"] - {"skipped"}, gates["restored"]) == ({"pass"}, {"fail"}, {"pass"})
     assert run.hosts[server.name]["gates"]["smoke"][-1]["drift"] > 1
     assert client.story == ["smollm2-135m", "service_unavailable 10", "smollm2-135m"]
