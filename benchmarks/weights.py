@@ -19,12 +19,13 @@ from typing import Any
 from lab.drive import BIN, environment
 from lab.places import CHECKOUT, STATE
 
-from . import disk_hub
+from . import hub
 from .bench_lab import show
-from .disk_hub import COMMIT, REPO
+from .hub import COMMIT, REPO
 
 SHARDS = 125
-SHARD_BYTES = 48_000_000
+DOWNLOAD_BYTES = 3 * 10**9
+VERIFY_BYTES = 12 * 10**9
 ROUNDS = 3
 COLLECTIONS = CHECKOUT / "playbooks/collections"
 
@@ -90,9 +91,9 @@ class Clients:
 
 
 def run() -> None:
-    with _clients(SHARD_BYTES // 10) as clients:
+    with _clients(VERIFY_BYTES // 10) as clients:
         small = clients.peak_megabytes()
-    with _clients(SHARD_BYTES) as clients:
+    with _clients(DOWNLOAD_BYTES) as clients:
 
         def download(client: Callable[[], float]) -> float:
             clients.empty()
@@ -103,17 +104,21 @@ def run() -> None:
             lambda: download(lambda: clients.hf("download") + clients.hf("cache", "verify")),
             lambda: download(lambda: clients.ours(changed=True)),
         )
-        show(f"download and verify {SHARDS * SHARD_BYTES / 1e9:g} GB, hf and ours", f"{theirs:.1f}, {ours:.1f} s")
+        show(f"download and verify {DOWNLOAD_BYTES / 1e9:g} GB, hf and ours", f"{theirs:.1f}, {ours:.1f} s")
         show("ours takes", f"{ours / theirs:.2f} times", "at most 1.15", is_met=ours / theirs <= 1.15)
 
+    with _clients(VERIFY_BYTES) as clients:
+        large = clients.peak_megabytes()
         theirs, ours = _in_turns(lambda: clients.hf("cache", "verify"), lambda: clients.ours("full"))
-        show(f"full verify on {os.cpu_count()} cores, hf and ours", f"{theirs:.1f}, {ours:.1f} s")
+        show(
+            f"full verify of {VERIFY_BYTES / 1e9:g} GB on {os.cpu_count()} cores, hf and ours",
+            f"{theirs:.1f}, {ours:.1f} s",
+        )
         show("ours is faster by", f"{theirs / ours:.2f} times", "at least 1.5", is_met=theirs / ours >= 1.5)
 
         (unchanged,) = _in_turns(clients.ours)
         show(f"{SHARDS} unchanged shards confirmed", f"{unchanged:.2f} s", "under 2 s", is_met=unchanged < 2)
 
-        large = clients.peak_megabytes()
         is_flat = large < 300 and large < small * 1.2
         show(
             "memory, at a tenth and at the full size", f"{small:.0f}, {large:.0f} MB", "under 300, flat", is_met=is_flat
@@ -125,12 +130,11 @@ def _in_turns(*arms: Callable[[], float]) -> list[float]:
 
 
 @contextlib.contextmanager
-def _clients(shard_bytes: int) -> Iterator[Clients]:
+def _clients(total_bytes: int) -> Iterator[Clients]:
     STATE.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=STATE) as scratch:
-        source = Path(scratch, "source")
-        with disk_hub.serving(source, disk_hub.write_checkpoint(source, SHARDS, shard_bytes)) as url:
-            yield Clients(Path(scratch), url)
+    files = hub.checkpoint(SHARDS, total_bytes)
+    with tempfile.TemporaryDirectory(dir=STATE) as scratch, hub.serving(files) as url:
+        yield Clients(Path(scratch), url)
 
 
 def _kilobytes(pid: int) -> int:

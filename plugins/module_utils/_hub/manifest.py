@@ -30,11 +30,12 @@ class Manifest:
         # What the last complete fetch with weights consisted of.
         self.selected: list[str] = stored.get("selected", [])
         # The hashes fix the content, so what its index and headers showed once stays true.
+        self.shards: dict[str, list[str]] = stored.get("shards", {})
         self.findings: dict[str, list[Check]] = stored.get("findings", {})
 
     def save(self) -> None:
-        stored = {"format": FORMAT, "files": self.files, "selected": self.selected, "findings": self.findings}
-        _files.write_json(self.path, stored)
+        learned = {"selected": self.selected, "shards": self.shards, "findings": self.findings}
+        _files.write_json(self.path, {"format": FORMAT, "files": self.files, **learned})
 
 
 def stays_inside(name: str) -> bool:

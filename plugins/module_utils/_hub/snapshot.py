@@ -124,7 +124,9 @@ class _Snapshot:
         if index and (self.writes or index not in self.faults):
             if index in self.faults:
                 self._mend([index], room_for=names)
-            named = set(structure.weight_map(self.folder, index).values())
+            if index not in self.manifest.shards:
+                self.manifest.shards[index] = sorted(set(structure.weight_map(self.folder, index).values()))
+            named = self.manifest.shards[index]
             names = names if self.wanted.allow else selection.without_old_shards(names, named)
             checks = [structure.shards(index, named, files, names)]
             self.faults = {name: fault for name, fault in self.faults.items() if name in names}
@@ -184,7 +186,7 @@ class _Snapshot:
 
     def _headers(self, names: list[str]) -> list[Check]:
         key = _files.fingerprint(names)[:16]
-        if self.wanted.rehash or key not in self.manifest.findings:
+        if key not in self.manifest.findings:
             index = structure.index_of(names)
             tensors = structure.weight_map(self.folder, index) if index else {}
             self.manifest.findings[key] = structure.headers(self.folder, names, tensors)

@@ -1,15 +1,14 @@
-"""A Hub on loopback that sends made-up checkpoints from disk, so that the clients are what is measured."""
+"""A Hub on loopback that sends made-up checkpoints at little cost, so that the clients are what is measured."""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
 import json
-import os
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,12 +16,29 @@ COMMIT = "c" * 40
 REPO = "bench/model"
 # About as many as in a shard of MiniMax-M2.5.
 TENSORS = 768
+ZEROS = memoryview(bytes(1 << 20))
 
 
-def write_checkpoint(folder: Path, shards: int, shard_bytes: int) -> dict[str, dict[str, Any]]:
-    """The Hub's listing of it. The shards' data is a hole in a sparse file, which costs the server no disk."""
-    folder.mkdir()
-    each, weight_map = shard_bytes // TENSORS, {}
+@dataclass(frozen=True)
+class File:
+    head: bytes
+    zeros: int = 0
+
+    def pieces(self) -> Iterator[bytes | memoryview]:
+        yield self.head
+        for start in range(0, self.zeros, len(ZEROS)):
+            yield ZEROS[: self.zeros - start]
+
+    def entry(self, name: str) -> dict[str, Any]:
+        hashed, size = hashlib.sha256(), len(self.head) + self.zeros
+        for piece in self.pieces():
+            hashed.update(piece)
+        lfs = {"oid": hashed.hexdigest(), "size": size, "pointerSize": 130}
+        return {"type": "file", "path": name, "size": size, "oid": "0" * 40, "lfs": lfs}
+
+
+def checkpoint(shards: int, total_bytes: int) -> dict[str, File]:
+    each, weight_map, files = total_bytes // shards // TENSORS, {}, {"config.json": File(b"{}")}
     for shard in range(shards):
         name = f"model-{shard:05}-of-{shards + 1:05}.safetensors"
         tensors = {
@@ -35,21 +51,14 @@ def write_checkpoint(folder: Path, shards: int, shard_bytes: int) -> dict[str, d
         }
         weight_map.update(dict.fromkeys(tensors, name))
         header = json.dumps(tensors).encode()
-        (folder / name).write_bytes(len(header).to_bytes(8, "little") + header)
-        os.truncate(folder / name, 8 + len(header) + each * TENSORS)
-    (folder / "config.json").write_text("{}")
-    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}))
-    return {path.name: _entry(path) for path in folder.iterdir()}
-
-
-def _entry(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        lfs = {"oid": hashlib.file_digest(file, "sha256").hexdigest(), "size": file.tell(), "pointerSize": 130}
-    return {"type": "file", "path": path.name, "size": lfs["size"], "oid": "0" * 40, "lfs": lfs}
+        files[name] = File(len(header).to_bytes(8, "little") + header, each * TENSORS)
+    return {**files, "model.safetensors.index.json": File(json.dumps({"weight_map": weight_map}).encode())}
 
 
 @contextlib.contextmanager
-def serving(folder: Path, listing: dict[str, dict[str, Any]]) -> Iterator[str]:
+def serving(files: dict[str, File]) -> Iterator[str]:
+    listing = {name: file.entry(name) for name, file in files.items()}
+
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
@@ -60,8 +69,8 @@ def serving(folder: Path, listing: dict[str, dict[str, Any]]) -> Iterator[str]:
                 entry = listing[route.rpartition("/")[2]]
                 self._begin(entry["size"], {"X-Repo-Commit": COMMIT, "ETag": entry["lfs"]["oid"]})
                 if self.command == "GET":
-                    with (folder / entry["path"]).open("rb") as file:
-                        self.connection.sendfile(file)
+                    for piece in files[entry["path"]].pieces():
+                        self.connection.sendall(piece)
                 return
             about = {"id": REPO, "sha": COMMIT, "siblings": [{"rfilename": name} for name in listing]}
             body = json.dumps(list(listing.values()) if "/tree/" in route else about).encode()
