@@ -97,7 +97,7 @@ class Hub:
             try:
                 file_download.http_get(url, file, resume_size=present, headers=headers, expected_size=size)
             except OSError as error:
-                is_wrong_size = type(error) is OSError and error.errno is None
+                is_wrong_size = str(error).startswith("Consistency check failed")
                 if not is_wrong_size and getattr(_response(error), "status_code", None) != 416:
                     raise
 
