@@ -3,7 +3,7 @@ VENV ?= .venv
 MODEL ?= smollm2-135m
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: demo demo-down test lint sanity unit scenario bench clean
+.PHONY: demo demo-down test lint sanity unit official scenario bench clean
 .NOTPARALLEL:
 
 demo:
@@ -22,7 +22,7 @@ demo-down:
 	@python3 -B -m lab down
 
 test:
-	@scripts/check-machine 20
+	@scripts/check-machine 30
 	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready
 	@scripts/need bubblewrap
 	@scripts/together '$(MAKE) --no-print-directory scenario NAME=default VENV=.venv' \
@@ -43,16 +43,19 @@ unit: .venv/.ready .venv-newest/.ready
 	.venv/bin/pytest -q
 	.venv-newest/bin/pytest -q tests/playbooks
 
+official: .venv/.ready .venv-vllm/.ready
+	.venv/bin/pytest -q tests/official
+
 scenario: lab-tools $(VENV)/.ready
 	molecule test --scenario-name $(or $(NAME),default)
 
-bench: lab-tools
-	@scripts/check-machine 20
+bench: lab-tools .venv-vllm/.ready
+	@scripts/check-machine 30
 	.venv/bin/python -m benchmarks $(NAME)
 
 clean:
 	python3 -B -m lab clean
-	rm -rf .venv .venv-newest .venv-uv .lab .ansible build
+	rm -rf .venv .venv-newest .venv-uv .venv-vllm .lab .ansible build
 
 .PHONY: lab-tools
 lab-tools: .venv/.ready
@@ -65,3 +68,9 @@ REQUIREMENTS = requirements-dev.txt roles/vllm_host/files/requirements.txt
 
 .venv-newest/.ready: $(REQUIREMENTS)
 	@scripts/setup .venv-newest 3.13 ansible-core
+
+# An official CUDA wheel, only ever asked questions. Its 9 GB are kept out of uv's cache.
+.venv-vllm/.ready: | .venv/.ready
+	uv venv --quiet --clear --python .venv/bin/python .venv-vllm
+	UV_SYSTEM_CERTS=1 uv pip install --quiet --no-cache --python .venv-vllm vllm==0.35.0
+	@touch $@

@@ -1,15 +1,16 @@
-"""python -m benchmarks [outage] [gateway] [fleet] [weights] [smoke]. Without a name, all run."""
+"""python -m benchmarks [NAME ...]. Without a name, all run."""
 
 from __future__ import annotations
 
 import sys
 
-from . import fleet, gateway, outage, smoke, weights
+from . import fleet, gateway, outage, prediction, smoke, weights
 
 BENCHMARKS = {
     "outage": outage.run,
     "gateway": gateway.run,
     "fleet": fleet.run,
+    "prediction": prediction.run,
     "weights": weights.run,
     "smoke": smoke.run,
 }

@@ -113,4 +113,4 @@ class Run:
             self.process.kill()
         hosts = json.loads(self._report.read_text())["hosts"] if self._report.exists() else {}
         with self._folder:
-            return Outcome(status, self._log.read_text(), hosts)
+            return Outcome(status, self.output, hosts)

@@ -1,6 +1,7 @@
 ---
-# The parsers and TP4 are those of vLLM's published recipe. This project has not served the model.
-description: MiniMax-M2.5 in FP8, a 230 GB download, on four cards.
+description: MiniMax-M2.5 in FP8, a 230 GB download, on four cards. Its config declares MTP, whose weights were never published.
+source: The parsers and TP4 are from vLLM's recipe. The settings for the RTX PRO 6000 are from operators' reports.
+run_by_others_on: 4x RTX PRO 6000 (the rtx6kpro field notes). This project has not served it.
 repo: MiniMaxAI/MiniMax-M2.5
 layout: tp4
 serve:

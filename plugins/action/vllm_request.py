@@ -8,7 +8,11 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import Refusal
+from ..module_utils._host.hardware import Hardware
+from ..plugin_utils._catalog import stored_checkpoints
 from ..plugin_utils._request import Wishes
+
+OPTIONS = {"wishes": {"type": "dict", "required": True}, "host": {"type": "dict"}, "hardware": {"type": "str"}}
 
 
 class ActionModule(ActionBase):
@@ -16,11 +20,15 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        _result, arguments = self.validate_argument_spec(
-            {"wishes": {"type": "dict", "required": True}, "host": {"type": "dict"}}
-        )
+        _result, arguments = self.validate_argument_spec(OPTIONS, mutually_exclusive=[("host", "hardware")])
         try:
-            wishes = Wishes(arguments["wishes"])
-            return {"changed": False, "request": wishes.request(arguments["host"]) if arguments["host"] else None}
+            wishes, host = Wishes(arguments["wishes"]), arguments["host"]
+            if arguments["hardware"]:
+                host = {"gpus": Hardware.parse(arguments["hardware"]).gpus, "record": {"current": None, "history": []}}
+            if not host:
+                return {"changed": False, "request": None}
+            request = wishes.request(host)
         except Refusal as refusal:
             return {"failed": True, "msg": str(refusal)}
+        stored = stored_checkpoints([snapshot["repo"] for snapshot in request["snapshots"]])
+        return {"changed": False, "request": request, "stored": stored}

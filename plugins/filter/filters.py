@@ -9,7 +9,9 @@ from typing import Any
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
 from ..module_utils._release import smoke
+from ..plugin_utils._recipe import to_profile
 from ..plugin_utils._rollout import rollback_targets, status_row, troubled
+from ..plugin_utils._settle import settled
 
 
 def fleet(groups: Mapping[str, list[str]]) -> str:
@@ -32,10 +34,12 @@ class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
             "diagnose": diagnose,
+            "recipe_to_profile": to_profile,
             "_checks": checks,
             "_fleet": fleet,
             "_rollback_targets": rollback_targets,
             "_smoke_arguments": smoke.arguments_in_fleet,
+            "_settled": settled,
             "_status_row": status_row,
             "_troubled": troubled,
         }

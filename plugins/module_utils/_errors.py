@@ -27,5 +27,6 @@ class Refusal(Exception):
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """' Did you mean ...?' for the nearest known word, or nothing."""
-    nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f" Did you mean '{nearest[0]}'?" if nearest else ""
+    spellings = {each.lower(): each for each in known}
+    nearest = difflib.get_close_matches(word.lower(), spellings, n=1)
+    return f" Did you mean '{spellings[nearest[0]]}'?" if nearest else ""

@@ -18,6 +18,11 @@ ENDPOINT_OPTIONS: dict[str, dict[str, Any]] = {
     "model": {"type": "str", "default": "default"},
     "api_key": {"type": "str", "no_log": True},
 }
+PREDICTION_OPTIONS: dict[str, dict[str, Any]] = {
+    "serve": {"type": "dict", "default": {}},
+    "env": {"type": "dict", "default": {}},
+    "waive": {"type": "list", "elements": "str", "default": []},
+}
 HUB_OPTIONS: dict[str, dict[str, Any]] = {
     "token": {"type": "str", "no_log": True},
     "endpoint": {"type": "str"},

@@ -27,10 +27,11 @@ def header_length(name: str, prefix: bytes) -> int:
 def parse(name: str, text: bytes) -> Header:
     try:
         header: Header = json.loads(text)
-        header.pop("__metadata__", None)
+        if any(isinstance(value, (dict, list)) for value in (header.pop("__metadata__", None) or {}).values()):
+            raise ValueError("its metadata is nested")
         for tensor in header.values():
             begin, end = tensor["data_offsets"]
-            if not (type(begin) is type(end) is int and 0 <= begin <= end and type(tensor["shape"]) is list):
+            if not (type(begin) is type(end) is int and 0 <= begin <= end and sum(tensor["shape"]) >= 0):
                 raise ValueError("a tensor has no size or shape")
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise Refusal(f"The header of {name} cannot be read: {error!r}.", REMEDY) from error

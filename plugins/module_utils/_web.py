@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable
 from http.client import HTTPException
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
@@ -17,6 +17,7 @@ from ansible.module_utils.urls import open_url
 from ._errors import Refusal
 
 TIMEOUT = 30
+MAX_JSON_BYTES = 32 << 20
 RETRIES = 5
 # A server that says "later" is worth more patience than one that is not there.
 RETRIES_UNANSWERED = 2
@@ -78,27 +79,45 @@ def require_no_login(what: str, text: str) -> None:
         )
 
 
+class Reply(NamedTuple):
+    body: bytes
+    headers: Any
+
+
 def get_json(url: str, token: str | None = None, retries: int = RETRIES) -> Any:
+    try:
+        return json.loads(get(url, token, retries=retries).body)
+    except ValueError as error:
+        raise Refusal(f"{url} did not answer with JSON.", "Check the address and the host's proxy.") from error
+
+
+def get(
+    url: str,
+    token: str | None = None,
+    *,
+    retries: int = RETRIES,
+    limit: int = MAX_JSON_BYTES,
+    headers: dict[str, str] | None = None,
+) -> Reply:
+    """No more than the first `limit` bytes are read."""
     if urlsplit(url).scheme not in ("http", "https"):
         raise Refusal(f"'{url}' is not a web address.", "Begin it with https://.")
-    return patiently(lambda: _get_json(url, token), retries)
+    sent = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
+    return patiently(lambda: _get(url, sent, limit), retries)
 
 
-def _get_json(url: str, token: str | None) -> Any:
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
+def _get(url: str, headers: dict[str, str], limit: int) -> Reply:
     try:
         with open_url(
             url,
             headers=headers,
             unredirected_headers=["Authorization"],
-            use_netrc=not token,
+            use_netrc="Authorization" not in headers,
             timeout=TIMEOUT,
             http_agent="modelops.vllm",
         ) as response:
-            return json.loads(response.read(32 << 20))
+            return Reply(response.read(limit), response.headers)
     except HTTPError as error:
         raise setback_for(url, error.code, error.headers) or HttpRefusal(url, error) from error
-    except (OSError, HTTPException) as error:
+    except (OSError, HTTPException, ValueError) as error:
         raise Unreachable(f"{url} could not be reached: {error}.", "Check the host's network and proxy.") from error
-    except ValueError as error:
-        raise Refusal(f"{url} did not answer with JSON.", "Check the address and the host's proxy.") from error

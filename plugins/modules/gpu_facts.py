@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gpu_facts
-short_description: List a host's NVIDIA cards and who holds them
+short_description: List a host's NVIDIA cards, how they are wired and who holds them
 description:
   - Asks C(nvidia-smi). A host without it has no cards, and a driver that does not answer fails the task.
 version_added: 0.1.0
@@ -31,20 +31,42 @@ ansible_facts:
         - One entry a card, with C(index), C(uuid), C(name), C(card) (its name in profiles), C(memory_mib),
           C(memory_used_mib), C(compute_capability), C(driver) and C(holders). Memory that is not reported is null.
         - A holder has C(pid), C(name), C(unit) and C(memory_mib).
+        - Where the driver reports them, also C(bus_id), C(memory_reserved_mib), C(mig), C(fabric), C(numa), and in
+          C(links) the card's row of C(nvidia-smi topo -m).
       type: list
       elements: dict
+gpus:
+  description: The same list.
+  type: list
+  elements: dict
+  returned: success
+driver:
+  description: The driver's version, or null.
+  type: str
+  returned: success
+topology:
+  description: The GPUs' indexes, grouped by C(nvlink), by PCIe C(switch) and by C(numa) node. Null if not reported.
+  type: dict
+  returned: success
+host:
+  description:
+    - C(iommu) (V(translating), V(passthrough), V(off) or null), C(shm_free_mib), and in C(compilers) the path of
+      C(gcc), C(g++) and C(nvcc).
+  type: dict
+  returned: success
 """
 
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._host import gpus
+from ..module_utils._host import hardware
 from ..module_utils._module import execute
 
 
 def survey(_module: AnsibleModule) -> dict[str, Any]:
-    return {"ansible_facts": {"gpus": gpus.survey()}}
+    facts = hardware.facts()
+    return {**facts, "ansible_facts": {"gpus": facts["gpus"]}}
 
 
 def main() -> None:

@@ -60,6 +60,18 @@ gpus:
   type: list
   elements: dict
   returned: success
+driver:
+  description: As M(modelops.vllm.gpu_facts) gives it.
+  type: str
+  returned: success
+topology:
+  description: As M(modelops.vllm.gpu_facts) gives it.
+  type: dict
+  returned: success
+host:
+  description: As M(modelops.vllm.gpu_facts) gives it.
+  type: dict
+  returned: success
 system:
   description: C(id), C(version) and C(family) (V(debian), V(rhel) or V(other)) of the distribution.
   type: dict
@@ -85,7 +97,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import Refusal
-from ..module_utils._host import distribution, gpus, systemd
+from ..module_utils._host import distribution, hardware, systemd
 from ..module_utils._module import execute
 from ..module_utils._release import status
 
@@ -98,7 +110,7 @@ def survey(module: AnsibleModule) -> dict[str, Any]:
         )
     return {
         **status.report(),
-        "gpus": gpus.survey(),
+        **hardware.facts(),
         "system": distribution.identify(),
         "missing_packages": distribution.missing_packages(module.params["packages"]),
         "python": sys.executable,

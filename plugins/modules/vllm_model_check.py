@@ -8,8 +8,10 @@ module: vllm_model_check
 short_description: Ask an installed vLLM whether it can serve a model
 description:
   - Runs in the engine's own Python, with the GPUs hidden, from the model's small files alone.
-  - Checks the architecture, that the config and the tokenizer load, the tool and reasoning parsers, and every option
-    through the real parser of C(vllm serve). A question that this engine cannot be asked gives V(warn).
+  - Checks the architecture, that the config and the tokenizer load, the chat template, the quantization, the tool and
+    reasoning parsers, the C(VLLM_) variables, and every option through the real parser of C(vllm serve).
+  - If C(speculative-config) asks for MTP or EAGLE3, the engine, the checkpoint and the draft must all allow it.
+  - A question that this engine cannot be asked gives V(warn).
   - A repository's own code runs only with C(trust-remote-code) in O(serve), and never as root.
 version_added: 0.1.0
 author:
@@ -17,6 +19,7 @@ author:
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub
+  - modelops.vllm._prediction
 options:
   engine:
     description: The folder of an environment with vLLM in it.
@@ -30,10 +33,12 @@ options:
     description: The revision of a Hub id.
     type: str
     default: main
-  serve:
-    description: Options of C(vllm serve), under their own names.
-    type: dict
-    default: {}
+  hardware:
+    description:
+      - What M(modelops.vllm.gpu_facts) returned, or a count and a card such as V(8x-b300).
+      - With it, the engine's CUDA and kernels are held against the driver and the cards, the compilers are looked
+        for, and so are reported faults of this engine, card and model.
+    type: raw
   user:
     description: The account to ask as, when the module runs as root. Remote code otherwise runs as C(nobody).
     type: str
@@ -59,6 +64,19 @@ checks:
   type: list
   elements: dict
   returned: when the engine was asked
+speculative:
+  description: What the model could use, whether or not it is asked for. Null stands for not known.
+  type: dict
+  returned: when the engine was asked
+  contains:
+    mtp:
+      description:
+        - C(declared) by the config, C(in_engine) if there is a drafter, C(in_checkpoint) if the weights are there, and
+          C(usable) if all three hold.
+      type: dict
+    eagle3:
+      description: C(in_engine) if the engine's class for the model has the interface.
+      type: dict
 argv:
   description: O(serve) as this engine's command line takes it.
   type: list
@@ -66,39 +84,41 @@ argv:
   returned: success
 """
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._engine import model_check, options
-from ..module_utils._errors import Refusal
-from ..module_utils._hub import repository, selection, snapshot
-from ..module_utils._hub.client import Hub
-from ..module_utils._module import HUB_OPTIONS, execute, require_libraries
+from ..module_utils import _waivers
+from ..module_utils._checks import verdict
+from ..module_utils._engine import options
+from ..module_utils._engine.model_check import Inquiry
+from ..module_utils._engine.small_files import SmallFiles
+from ..module_utils._host.hardware import Hardware
+from ..module_utils._module import HUB_OPTIONS, PREDICTION_OPTIONS, execute, require_libraries
 
 
 def ask(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
-    folder = Path(params["model"]).absolute()
-    with tempfile.TemporaryDirectory(prefix="vllm-model-") as scratch:
-        is_fetched = not folder.is_dir()
-        if is_fetched:
-            if not repository.REPO_ID.fullmatch(params["model"]):
-                raise Refusal(f"{params['model']} is neither a folder on this host nor a Hub id.", "Check the name.")
-            require_libraries(module, ["huggingface_hub"])
-            Path(scratch).chmod(0o755)
-            wanted = snapshot.Wanted(params["revision"], cache_dir=Path(scratch), ignore=selection.WEIGHTS)
-            folder = Path(snapshot.ensure(Hub(params["model"], params["endpoint"], params["token"]), wanted)["path"])
-        return model_check.ask(
-            Path(params["engine"]).absolute(),
-            folder,
-            options.merge(params["serve"]),
-            user=params["user"],
-            memory=Path(params["cache_dir"]),
-            remember=not (module.check_mode or is_fetched),
-        )
+    serve = options.merge(params["serve"])
+    model = SmallFiles(params["model"], params["revision"] or "main", params["endpoint"], params["token"])
+    draft = SmallFiles(*options.draft_of(serve), params["endpoint"], params["token"])
+    if any(each.model and not each.is_local and not each.model.startswith("/") for each in (model, draft)):
+        require_libraries(module, ["huggingface_hub"])
+    result = Inquiry(
+        engine=Path(params["engine"]).absolute(),
+        model=model,
+        draft=draft if draft.model else None,
+        serve=serve,
+        env={name: str(value) for name, value in params["env"].items()},
+        hardware=Hardware.parse(params["hardware"]) if params["hardware"] else None,
+        user=params["user"],
+        memory=Path(params["cache_dir"]),
+        remember=not module.check_mode,
+    ).ask()
+    checks = _waivers.apply(result["checks"], params["waive"])
+    argv = result["argv"] or (None if verdict(checks) == "fail" else options.to_argv(serve))
+    return {**result, "checks": checks, "argv": argv}
 
 
 def main() -> None:
@@ -106,9 +126,10 @@ def main() -> None:
         "engine": {"type": "path", "required": True},
         "model": {"type": "path", "required": True},
         "revision": {"type": "str", "default": "main"},
-        "serve": {"type": "dict", "default": {}},
+        "hardware": {"type": "raw"},
         "user": {"type": "str"},
         "cache_dir": {"type": "path", "default": "~/.cache/modelops-vllm/model-check"},
+        **PREDICTION_OPTIONS,
         **HUB_OPTIONS,
     }
     execute(AnsibleModule(argument_spec=spec, supports_check_mode=True), ask)

@@ -182,6 +182,9 @@ def step(module: AnsibleModule) -> dict[str, Any]:
             steps[state]()
         except Refusal as refusal:
             module.fail_json(msg=str(refusal), untouched=state == "started" and not pivot.is_switching())
+        if state == "started":
+            # The sooner the controller knows, the less likely it is to ask again of a host that has rebooted since.
+            return {"changed": True, "running": True}
     return {"changed": True, **jobs.follow(JOBS[state], pivot.token, params["seen"] or 0)}
 
 

@@ -24,6 +24,9 @@ options:
   host:
     description: What M(modelops.vllm.vllm_host_info) returned. Without it, only the input is checked.
     type: dict
+  hardware:
+    description: In place of O(host), a count and a card such as V(8x-b300), as a host that serves nothing.
+    type: str
 """
 
 EXAMPLES = r"""
@@ -37,5 +40,9 @@ RETURN = r"""
 request:
   description: The name, layout, engine, snapshots, serve options, environment and gate settings.
   type: dict
-  returned: when O(host) is given
+  returned: when O(host) or O(hardware) is given
+stored:
+  description: The catalog's own figures for the request's repositories, as M(modelops.vllm.vllm_fit) takes them.
+  type: dict
+  returned: when O(host) or O(hardware) is given
 """

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..module_utils._errors import Refusal, suggestion
-from ..module_utils._hub.repository import REPO_ID
-from . import _profile
+from . import _profile, _profile_yaml
 from ._profile import Profile
 
 BUILT_IN = Path(__file__).resolve().parents[2] / "models"
@@ -25,6 +24,11 @@ def entries(folders: Sequence[str] = ()) -> dict[str, Path]:
     return found
 
 
+def stored_checkpoints(repos: Sequence[str]) -> dict[str, Any]:
+    stored = _profile_yaml.load(BUILT_IN / "stored/checkpoints.yml")
+    return {repo: stored[repo] for repo in repos if repo in stored}
+
+
 def find(model: str, folders: Sequence[str] = ()) -> Profile:
     catalog = entries(folders)
     choices = f"Give -e model= a profile's path, a Hub id such as org/name, or one of: {', '.join(sorted(catalog))}."
@@ -32,12 +36,13 @@ def find(model: str, folders: Sequence[str] = ()) -> Profile:
         raise Refusal("No model was named.", choices)
     if model.lower() in catalog:
         return _profile.read(catalog[model.lower()])
-    if model.endswith(SUFFIXES):
-        path = Path(model).expanduser().absolute()
+    file, variant = (model, "") if model.endswith(SUFFIXES) else model.rpartition("#")[::2]
+    if file.endswith(SUFFIXES):
+        path = Path(file).expanduser().absolute()
         if not path.is_file():
             raise Refusal(f"There is no profile at {path} on the controller.", choices)
-        return _profile.read(path)
-    repo = re.sub(r"^https?://(huggingface\.co|hf\.co)/", "", model).rstrip("/")
-    if "/" in repo and REPO_ID.fullmatch(repo):
-        return Profile(name=repo.partition("/")[2].lower(), repo=repo)
+        return _profile.read(path, variant)
+    repo, revision = _profile.hub_id(model)
+    if "/" in repo:
+        return Profile(name=repo.partition("/")[2].lower(), repo=repo, revision=revision)
     raise Refusal(f"There is no model '{model}' in the catalog.{suggestion(model, catalog)}", choices)

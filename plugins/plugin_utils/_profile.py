@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from ..module_utils._errors import Refusal, suggestion
-from ..module_utils._host.gpus import CARDS
+from ..module_utils._host.cards import CARDS
 from ..module_utils._hub.repository import REPO_ID
-from . import _profile_yaml
+from . import _profile_yaml, _recipe
 from ._settings import Settings, mapping
+
+FOR_PEOPLE = ("description", "source", "run_by_others_on")
 
 
 @dataclass(frozen=True)
@@ -24,24 +28,37 @@ class Profile:
     hardware: dict[str, Settings] = field(default_factory=dict)
 
 
-def read(path: Path) -> Profile:
+def hub_id(text: str) -> tuple[str, str]:
+    """The repository and revision in an id or a pasted address. The repository is empty if it is neither."""
+    address = re.fullmatch(r"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/([^/?#]+/[^/?#]+)(/[^?#]*)?([?#].*)?", text)
+    repo = address[1] if address else text.rstrip("/")
+    page = re.match(r"/(?:tree|blob|commit)/([^/]+)", address[2] or "") if address else None
+    return repo if REPO_ID.fullmatch(repo) else "", unquote(page[1]) if page else "main"
+
+
+def read(path: Path, variant: str = "") -> Profile:
+    """The file may also be a vLLM recipe, of which `variant` picks one checkpoint."""
     with located(f"The profile {path} cannot be used."):
         data = _profile_yaml.load(path)
+        if variant or _recipe.is_recipe(data):
+            data = _recipe.to_profile(data, variant or "default")
         if not isinstance(data, dict):
             raise Refusal("It is not a mapping.", "It needs at least a line like `repo: org/name`.")
-        _require_known(data, ("repo", "revision", "description", "hardware", *Settings.KEYS), "key")
-        repo = data.get("repo")
-        if not isinstance(repo, str) or not REPO_ID.fullmatch(repo):
-            raise Refusal("It has no repo." if repo is None else f"Its repo is {repo!r}.", "Write `repo: org/name`.")
+        _require_known(data, ("repo", "revision", *FOR_PEOPLE, "hardware", *Settings.KEYS), "key")
+        given = data.get("repo")
+        repo, pasted_revision = hub_id(given.strip() if isinstance(given, str) else "")
+        if not repo:
+            raise Refusal("It has no repo." if given is None else f"Its repo is {given!r}.", "Write `repo: org/name`.")
         cards = mapping("hardware", data.get("hardware"))
-        _require_known(cards, CARDS.values(), "card")
+        _require_known(cards, CARDS, "card")
         hardware = {}
         for card, entry in cards.items():
             with located(f"Under hardware.{card}:"):
                 _require_known(mapping(card, entry), Settings.KEYS, "key")
                 hardware[card] = Settings.parse(entry or {})
-        revision = _profile_yaml.as_written(data.get("revision")) or "main"
-        return Profile(path.stem.lower(), repo, str(revision), Settings.parse(data), hardware)
+        revision = _profile_yaml.as_written(data.get("revision")) or pasted_revision
+        name = "-".join(filter(None, [path.stem, variant])).lower()
+        return Profile(name, repo, str(revision), Settings.parse(data), hardware)
 
 
 @contextlib.contextmanager

@@ -18,6 +18,7 @@ from . import _catalog
 from ._gate_settings import gate_settings
 from ._profile import Profile, located
 from ._settings import Settings
+from ._settle import expected_version
 
 SPECULATIVE = "speculative-config"
 
@@ -55,11 +56,6 @@ class Wishes:
 
         serve = options.merge(*(layer.serve for layer in layers))
         layout = _layout(layers, serve)
-        needed = layout.replicas * layout.gpus_per_replica
-        if needed > len(host["gpus"]) > 0:
-            raise Refusal(
-                f"The layout {layout} needs {needed} GPUs and this host has {len(host['gpus'])}.", "Set -e layout=."
-            )
         speculation = self._speculation(layers, serve)
         snapshots = [_snapshot(profile.repo, profile.revision, self.text("revision"), known)]
         if REPO_ID.fullmatch(draft := str(speculation.get("model") or "")) and "/" in draft:
@@ -67,11 +63,16 @@ class Wishes:
 
         ours = {**layout.options, "served-model-name": _served_names(profile, serve), SPECULATIVE: speculation or None}
         kept_engine = next((each["release"]["engine"]["path"] for each in record.served(known)), "")
+        engine = self.text("engine") or kept_engine or self.text("default_engine") or "nightly"
+        current = known["current"]["release"] if known["current"] else {}
         return {
             "name": profile.name,
             "layout": str(layout),
+            "is_layout_open": not (any(layer.layout for layer in layers) or Layout.named_in(serve)),
+            "current_layout": current["layout"] if current.get("name") == profile.name else None,
+            "expected_version": expected_version(engine, known),
             "engine": {
-                "source": self.text("engine") or kept_engine or self.text("default_engine") or "nightly",
+                "source": engine,
                 "variant": self.text("variant"),
                 "index": self.text("index") or source.INDEX,
                 "pins": requirements.merge(pin for layer in layers for pin in layer.pins),

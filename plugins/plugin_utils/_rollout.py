@@ -12,6 +12,7 @@ from ..module_utils._release.record import Deployment, Record
 SOUND = (
     "in a switch",
     "drifted",
+    "planned",
     "staged",
     "unchanged",
     "switched",

@@ -2,7 +2,7 @@ import argparse
 import json
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import options, probe
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import options, probe_options
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
 from hypothesis import given
@@ -40,7 +40,7 @@ def parser():
     )
 )
 def test_the_parser_reads_back_what_was_written(written):
-    assert vars(parser().parse_args(options.to_argv(written, probe._shapes(parser())))) == written
+    assert vars(parser().parse_args(options.to_argv(written, probe_options.shapes_of(parser())))) == written
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_later_layer_wins_under_either_spelling_and_null_unsets():
 )
 def test_a_value_that_would_be_misread_is_refused(written, said):
     with pytest.raises(Refusal, match=said):
-        options.to_argv(written, probe._shapes(parser()))
+        options.to_argv(written, probe_options.shapes_of(parser()))
 
 
 @pytest.mark.parametrize(

@@ -128,14 +128,13 @@ def test_a_broken_profile_is_refused_by_file_and_cause(request_for, text, said):
 @pytest.mark.parametrize(
     ("wishes", "said"),
     [
-        ({"model": ""}, "No model was named.*minimax-m2.5, smollm2-135m"),
+        ({"model": ""}, "No model was named.*minimax-m2.5, minimax-m3"),
         ({"model": "minimax-m25"}, "Did you mean 'minimax-m2.5'.*smollm2-360m"),
         ({"model": "nowhere.yml"}, "no profile at"),
         ({"engine": "abc1234"}, "all 40 characters"),
         ({"engine": "https://me:secret@example.com/vllm-1-py3-none-any.whl"}, "^(?!.*secret).*holds a login"),
         ({"speculative": "perhaps"}, "true or false"),
         ({"speculative": True}, "does not say how"),
-        ({"layout": "2xtp8"}, "needs 16 GPUs and this host has 8"),
         ({"serve": {"tensor-parallel-size": 8}}, "contradicts"),
     ],
 )

@@ -48,6 +48,13 @@ def as_mapping(name: str, value: Any) -> dict[str, Any]:
     return dict(mapping)
 
 
+def draft_of(serve: Mapping[str, Any]) -> tuple[str, str]:
+    """The draft model's folder or Hub id, or nothing, and its revision. `model` can also name a method, as ngram."""
+    speculation = as_mapping("speculative-config", serve.get("speculative-config"))
+    model = str(speculation.get("model") or "")
+    return model if "/" in model else "", str(speculation.get("revision") or "main")
+
+
 def is_on(value: Any) -> bool:
     return WORDS.get(str(value).lower(), False)
 

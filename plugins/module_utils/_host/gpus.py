@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import shutil
 from typing import TypedDict
 
 from .._commands import run
-from . import processes
+from .._errors import Refusal
+from . import cards, processes, topology
 
-# The names that profiles use under `hardware`, by a piece of the product name.
-CARDS = {
-    "RTX PRO 6000": "rtx-pro-6000",
-    "RTX 5090": "rtx-5090",
-    "B200": "b200",
-    "B300": "b300",
-    "H100": "h100",
-    "H200": "h200",
-}
 FIELDS = "index,uuid,name,memory.total,memory.used,compute_cap,driver_version"
+DETAILS = "index,pci.bus_id,memory.reserved,mig.mode.current,fabric.state,fabric.status"
 
 
 class Holder(TypedDict):
@@ -28,7 +22,18 @@ class Holder(TypedDict):
     memory_mib: int | None
 
 
-class Gpu(TypedDict):
+class _Details(TypedDict, total=False):
+    """Missing where the driver does not report them."""
+
+    bus_id: str
+    memory_reserved_mib: int | None
+    mig: bool
+    fabric: str | None
+    links: list[str]
+    numa: int | None
+
+
+class Gpu(_Details):
     index: int
     uuid: str
     name: str
@@ -47,7 +52,37 @@ def survey() -> list[Gpu]:
     return parse(_query(f"--query-gpu={FIELDS}"), _query("--query-compute-apps=gpu_uuid,pid,used_memory"))
 
 
-def parse(cards: str, applications: str) -> list[Gpu]:
+def survey_in_full() -> list[Gpu]:
+    found = survey()
+    if found:
+        with contextlib.suppress(Refusal):  # an older driver refuses the whole query for one field that it lacks
+            add_details(found, _query(f"--query-gpu={DETAILS}"))
+        with contextlib.suppress(Refusal):
+            add_topology(found, run(["nvidia-smi", "topo", "-m"], timeout=60))
+    return found
+
+
+def add_details(found: list[Gpu], details: str) -> None:
+    rows = {row[0]: row[1:] for row in _rows(details) if len(row) == len(DETAILS.split(","))}
+    for gpu in found:
+        if row := rows.get(str(gpu["index"])):
+            gpu["bus_id"], reserved, mig, state, status = row
+            gpu["memory_reserved_mib"] = _number(reserved)
+            gpu["mig"] = mig == "Enabled"
+            gpu["fabric"] = None if state.strip("[]") in ("N/A", "Not Supported") else f"{state}, {status}"
+
+
+def add_topology(found: list[Gpu], matrix: str) -> None:
+    rows, nodes = topology.parse(matrix)
+    for gpu in found:
+        gpu["links"], gpu["numa"] = rows.get(gpu["index"], []), nodes.get(gpu["index"])
+
+
+def links(found: list[Gpu]) -> topology.Links:
+    return {gpu["index"]: gpu.get("links", []) for gpu in found}
+
+
+def parse(listed: str, applications: str) -> list[Gpu]:
     holders: dict[str, list[Holder]] = {}
     for uuid, pid, memory in _rows(applications):
         number = _number(pid) or 0
@@ -61,14 +96,14 @@ def parse(cards: str, applications: str) -> list[Gpu]:
             index=int(index),
             uuid=uuid,
             name=name,
-            card=next((card for piece, card in CARDS.items() if piece in name), None),
+            card=cards.named(name),
             memory_mib=_number(total),
             memory_used_mib=_number(used),
             compute_capability=capability,
             driver=driver,
             holders=holders.get(uuid, []),
         )
-        for index, uuid, name, total, used, capability, driver in _rows(cards)
+        for index, uuid, name, total, used, capability, driver in _rows(listed)
     ]
 
 

@@ -57,7 +57,7 @@ class Pivot:
         self.lock()
         known = record.load()
         current = known["current"]
-        candidate, in_place = placement.plan(release, known, gpus.survey(), self.policy)
+        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), self.policy)
         is_current = record.units(candidate) == record.units(current)
         result = {
             "id": candidate["id"],
@@ -90,7 +90,7 @@ class Pivot:
         if pending or replaces not in (None, current["id"] if current else ""):
             cause = f"The host changed while this pivot waited, and now serves {record.label(current)}."
             raise Refusal(cause, "Run it again if you still want it.")
-        candidate, in_place = placement.plan(release, known, gpus.survey(), self.policy)
+        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), self.policy)
         if absent := status.missing_files(candidate):
             raise Refusal(f"{record.label(candidate)} cannot start: {'; '.join(absent)}.", "Pivot to it instead.")
         if not systemd.is_active(gateway.UNIT):

@@ -38,9 +38,18 @@ class Layout:
         sizes = "-".join(f"{name}{serve.get(option, 1)}" for name, option in SIZES.items())
         return cls.parse(sizes + ("-ep" if is_on(serve.get(EXPERT_PARALLEL)) else ""))
 
+    @classmethod
+    def named_in(cls, serve: Mapping[str, Any]) -> Layout | None:
+        """None if the options leave the layout open."""
+        return cls.from_options(serve) if any(name in serve for name in (*SIZES.values(), EXPERT_PARALLEL)) else None
+
     @property
     def gpus_per_replica(self) -> int:
         return self.tp * self.dp * self.pp
+
+    @property
+    def gpus(self) -> int:
+        return self.replicas * self.gpus_per_replica
 
     @property
     def options(self) -> dict[str, Any]:

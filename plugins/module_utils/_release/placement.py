@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .._errors import Refusal
-from .._host.gpus import Gpu
+from .._host import topology
+from .._host.gpus import Gpu, links
 from . import record, unit
 from .layout import Layout
 from .record import Deployment, Record, Release
@@ -33,10 +34,12 @@ def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tu
     taken = [replica["port"] for replica in current["replicas"]] if current else []
     ports = _free_ports(release["address"], policy.first_port, layout.replicas, taken)
     cures = next((earlier["cures"] for earlier in known["history"] if earlier["id"] == release_id), {})
+    uuids = {gpu["index"]: gpu["uuid"] for gpu in gpus}
+    seats = [unit.Seat(port, group, [uuids[index] for index in group]) for port, group in zip(ports, groups)]
     deployment = Deployment(
         id=release_id,
         release=release,
-        replicas=[unit.render(release, release_id, n, ports[n], groups[n], cures) for n in range(layout.replicas)],
+        replicas=[unit.render(release, release_id, number, seat, cures) for number, seat in enumerate(seats)],
         cures=cures,
         cards=sorted({gpu["name"] for gpu in gpus}),
         gates={},
@@ -54,7 +57,8 @@ def choose_gpus(
     if not gpus:
         return [[] for _replica in range(layout.replicas)], True
     allowed = [gpu for gpu in gpus if not policy.allowed_gpus or gpu["index"] in policy.allowed_gpus]
-    needed = layout.replicas * layout.gpus_per_replica
+    allowed = [gpu for gpu in allowed if not gpu.get("mig")]
+    needed = layout.gpus
     if needed > len(allowed):
         raise Refusal(
             f"The layout {layout} needs {needed} GPUs and this host offers {len(allowed)}.", "Choose a smaller one."
@@ -63,10 +67,11 @@ def choose_gpus(
     strangers = {gpu["index"]: occupants(gpu, record.units(current)) for gpu in allowed}
     usable = [index for index, others in strangers.items() if not others]
     free = [index for index in usable if index not in ours]
-    if policy.side_by_side and len(free) >= needed:
-        return _groups(free, layout), False
+    # Not at the price of a slower all-reduce for as long as the release serves.
+    if policy.side_by_side and len(free) >= needed and _span(free, layout, gpus) <= _span(usable, layout, gpus):
+        return _groups(free, layout, gpus), False
     if len(usable) >= needed:
-        return _groups(usable, layout), True
+        return _groups(usable, layout, gpus), True
     held = "; ".join(other for others in strangers.values() for other in others)
     raise Refusal(
         f"The layout {layout} needs {needed} GPUs, and {held}.", "Stop that yourself, or choose a smaller layout."
@@ -84,14 +89,16 @@ def occupants(gpu: Gpu, our_units: Collection[str] = ()) -> list[str]:
     ]
 
 
-def _groups(indexes: list[int], layout: Layout) -> list[list[int]]:
-    """Aligned runs such as 0-3 and 4-7 come first, because boards wire neighbours to one switch or NUMA node."""
-    size = layout.gpus_per_replica
-    aligned = [list(range(first, first + size)) for first in indexes if first % size == 0]
-    groups = [group for group in aligned if set(group) <= set(indexes)]
-    rest = [index for index in indexes if not any(index in group for group in groups)]
-    groups += [rest[at : at + size] for at in range(0, len(rest), size)]
-    return groups[: layout.replicas]
+def _groups(indexes: list[int], layout: Layout, gpus: list[Gpu]) -> list[list[int]]:
+    groups: list[list[int]] = []
+    for _replica in range(layout.replicas):
+        left = [index for index in indexes if not any(index in group for group in groups)]
+        groups.append(topology.closest(links(gpus), left, layout.gpus_per_replica))
+    return groups
+
+
+def _span(indexes: list[int], layout: Layout, gpus: list[Gpu]) -> int:
+    return max(topology.span(links(gpus), group) for group in _groups(indexes, layout, gpus))
 
 
 def _free_ports(address: str, first: int, count: int, taken: Collection[int]) -> list[int]:

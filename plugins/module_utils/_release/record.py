@@ -42,6 +42,7 @@ class Replica(TypedDict):
     unit: str
     port: int
     gpus: list[int]
+    uuids: list[str]
     text: str  # of the unit, so that a later version of the collection restores exactly what passed
 
 

@@ -130,8 +130,8 @@ class Steps:
         self._wait_for_gpus(candidate["replicas"])
         cures = {**candidate["cures"], **cure}
         replicas = [
-            unit.render(release, candidate["id"], number, replica["port"], replica["gpus"], cures)
-            for number, replica in enumerate(candidate["replicas"])
+            unit.render(release, candidate["id"], number, unit.Seat(each["port"], each["gpus"], each["uuids"]), cures)
+            for number, each in enumerate(candidate["replicas"])
         ]
         return {**candidate, "cures": cures, "replicas": replicas}
 

@@ -6,12 +6,13 @@ import pwd
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _files
 from .._commands import run
+from .._engine import versions
 from .._engine.options import to_argv
-from .._host import paths, processes, systemd
+from .._host import machine, paths, processes, systemd
 from .record import Deployment, Release, Replica
 
 MARK = "# A release of modelops.vllm. Change its profile and pivot: an edit here counts as drift."
@@ -74,12 +75,18 @@ CREATE_DEVICES = "ExecStartPre=-+/usr/bin/nvidia-modprobe -u -c 0\n"
 BYTES_PER_COMPILER = 8 << 30
 
 
-def render(
-    release: Release, release_id: str, number: int, port: int, gpus: list[int], cures: Mapping[str, Any]
-) -> Replica:
+class Seat(NamedTuple):
+    """Where on a host one replica runs."""
+
+    port: int
+    gpus: list[int]
+    uuids: list[str]
+
+
+def render(release: Release, release_id: str, number: int, seat: Seat, cures: Mapping[str, Any]) -> Replica:
     name = re.sub(r"[^a-z0-9.]+", "-", release["name"].lower()).strip("-")[:120]
     engine, model = release["engine"]["path"], release["snapshots"][0]["path"]
-    arguments = [model, f"--host={release['address']}", f"--port={port}", *release["argv"], *to_argv(cures)]
+    arguments = [model, f"--host={release['address']}", f"--port={seat.port}", *release["argv"], *to_argv(cures)]
     folders = dict.fromkeys([engine, release["home"], *(snapshot["path"] for snapshot in release["snapshots"])])
     text = TEMPLATE.format(
         mark=MARK,
@@ -87,13 +94,12 @@ def render(
         mounts=" ".join(folders),
         user=release["user"],
         home=release["home"],
-        environment=environment_lines(_environment(release, gpus)),
-        before=CREATE_DEVICES if gpus else "",
+        environment=environment_lines(_environment(release, seat)),
+        before=CREATE_DEVICES if seat.gpus else "",
         command=f"{engine}/bin/vllm serve{argument_lines(arguments)}",
     )
-    return Replica(
-        unit=f"vllm-{name}-{release['layout']}-r{number}-{release_id}.service", port=port, gpus=gpus, text=text
-    )
+    unit = f"vllm-{name}-{release['layout']}-r{number}-{release_id}.service"
+    return Replica(unit=unit, port=seat.port, gpus=seat.gpus, uuids=seat.uuids, text=text)
 
 
 def argument_lines(arguments: Iterable[str]) -> str:
@@ -104,8 +110,7 @@ def environment_lines(variables: Mapping[str, str]) -> str:
     return "\n".join(f"Environment={systemd.quote(f'{name}={value}')}" for name, value in variables.items())
 
 
-def _environment(release: Release, gpus: list[int]) -> dict[str, str]:
-    system_path = "/usr/local/cuda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+def _environment(release: Release, seat: Seat) -> dict[str, str]:
     variables = {
         "HOME": release["home"],
         "HF_HUB_OFFLINE": "1",
@@ -116,10 +121,13 @@ def _environment(release: Release, gpus: list[int]) -> dict[str, str]:
         # ninja's default of one compiler a core runs a host out of RAM.
         "MAX_JOBS": str(max(1, processes.memory_bytes("MemTotal") // BYTES_PER_COMPILER // 2)),
         **release["env"],
-        "PATH": f"{release['engine']['path']}/bin:{release['env'].get('PATH', system_path)}",
+        "PATH": f"{release['engine']['path']}/bin:{release['env'].get('PATH', machine.PATH)}",
     }
-    if gpus:
-        variables.update(CUDA_DEVICE_ORDER="PCI_BUS_ID", CUDA_VISIBLE_DEVICES=",".join(map(str, gpus)))
+    if seat.gpus:
+        # An index moves to another card when one drops off the bus, but older engines read nothing else.
+        takes_uuids = versions.parse(release["engine"]["version"]) >= versions.TAKES_GPU_UUIDS
+        devices = ",".join(seat.uuids if takes_uuids else map(str, seat.gpus))
+        variables.update(CUDA_DEVICE_ORDER="PCI_BUS_ID", CUDA_VISIBLE_DEVICES=devices)
     return variables
 
 

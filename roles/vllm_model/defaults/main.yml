@@ -1,6 +1,8 @@
 ---
 # meta/argument_specs.yml explains these.
 vllm_model_serve: {}
+vllm_model_env: {}
+vllm_model_waive: []
 vllm_model_cache_dir: "{{ vllm_host_dir }}/hub"
 vllm_model_token: "{{ lookup('ansible.builtin.env', 'HF_TOKEN') }}"
 vllm_model_endpoint: ""

@@ -19,6 +19,15 @@ argument_specs:
         description: The options to check.
         type: dict
         default: {}
+      vllm_model_env:
+        description: The server's variables, to check as well.
+        type: dict
+        default: {}
+      vllm_model_waive:
+        description: Checks of the model, by name, whose failure is only a warning.
+        type: list
+        elements: str
+        default: []
       vllm_model_cache_dir:
         description: Where weights go, in the Hub's cache layout. Choose a large disk that the service account can read.
         type: path

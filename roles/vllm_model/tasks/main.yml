@@ -24,16 +24,24 @@
   block:
     - name: Fetch the model's small files
       modelops.vllm.hf_snapshot:
-        repo_id: "{{ vllm_model_snapshots[0].repo }}"
-        revision: "{{ vllm_model_snapshots[0].commit }}"
+        repo_id: "{{ item.repo }}"
+        revision: "{{ item.commit }}"
         ignore_patterns: ["*.safetensors", "*.bin", "*.pt", "*.pth"]
+      loop: "{{ vllm_model_snapshots }}"
+      loop_control:
+        label: "{{ item.repo }}"
       register: __vllm_model_small
 
     - name: Ask the engine about the model
       modelops.vllm.vllm_model_check:
         engine: "{{ vllm_model_engine.path }}"
-        model: "{{ __vllm_model_small.path }}"
+        model: "{{ __vllm_model_small.results[0].path }}"
         serve: "{{ vllm_model_serve }}"
+        env: "{{ vllm_model_env }}"
+        hardware:
+          gpus: "{{ vllm_host_state.gpus | map('combine', {'driver': vllm_engine_driver} if vllm_engine_driver | default('') else {}) }}"
+          host: "{{ vllm_host_state.host }}"
+        waive: "{{ vllm_model_waive }}"
         user: "{{ vllm_host_user }}"
         cache_dir: "{{ vllm_host_dir }}/cache/model-check"
       register: vllm_model_check_result

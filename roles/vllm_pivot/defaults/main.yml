@@ -5,6 +5,7 @@ vllm_pivot_layout: "{{ layout | default('') }}"
 vllm_pivot_speculative: "{{ speculative | default('') }}"
 vllm_pivot_engine: "{{ engine | default('') }}"
 vllm_pivot_revision: "{{ revision | default('') }}"
+vllm_pivot_hardware: "{{ hardware | default('') }}"
 vllm_pivot_default_engine: nightly
 vllm_pivot_catalogs: []
 vllm_pivot_serve: {}
@@ -12,6 +13,7 @@ vllm_pivot_extra_serve: {}
 vllm_pivot_env: {}
 vllm_pivot_smoke: {}
 vllm_pivot_bench: {}
+vllm_pivot_waive: []
 vllm_pivot_batches: [1, 2, 4, 8]
 vllm_pivot_take_back: false
 vllm_pivot_before_switch: ""

@@ -19,6 +19,9 @@ argument_specs:
       vllm_pivot_revision:
         description: The model's revision. Empty keeps the commit that each host last served.
         type: str
+      vllm_pivot_hardware:
+        description: For the plan, hardware such as V(8x-b300) in place of the hosts. The default is C(hardware).
+        type: str
       vllm_pivot_default_engine:
         description: The build for a host that has none.
         type: str
@@ -48,6 +51,11 @@ argument_specs:
         description: Settings of the bench gate over the profile's.
         type: dict
         default: {}
+      vllm_pivot_waive:
+        description: Checks of the fit, gpus and model gates, by name, whose failure is only a warning.
+        type: list
+        elements: str
+        default: []
       vllm_pivot_batches:
         description: How many hosts switch together, as counts or percentages. The last one repeats.
         type: list
@@ -81,6 +89,9 @@ argument_specs:
         description: A path on the controller for the report as JSON.
         type: str
         default: ""
+  plan:
+    short_description: Show which layouts fit
+    options: *options
   prepare_rollback:
     short_description: Choose and stage the release to roll back to
     options: *options

@@ -10,6 +10,10 @@
 - name: Stage the release
   environment: "{{ __vllm_pivot_lease }}"
   block:
+    - name: Check that the model fits the cards
+      ansible.builtin.import_tasks: fit.yml
+      when: vllm_host_state.gpus | length > 0
+
     - name: Lock the host
       ansible.builtin.import_tasks: lock.yml
 
@@ -25,6 +29,13 @@
         vllm_engine_leader: "{{ __vllm_pivot_request.engine.leader }}"
         __vllm_engine_all_pins: "{{ __vllm_pivot_request.engine.pins }}"
 
+    - name: Settle the options for this layout and engine
+      ansible.builtin.set_fact:
+        __vllm_pivot_request: "{{ __vllm_pivot_request | modelops.vllm._settled(__vllm_pivot_layout, __vllm_pivot_version, vllm_host_state.gpus) }}"
+      vars:
+        __vllm_pivot_version: "{{ vllm_engine_result.engine.version }}"
+        __vllm_pivot_layout: "{{ __vllm_pivot_fit.layout | default(__vllm_pivot_request.layout) }}"
+
     - name: Check and fetch the model
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_model
@@ -32,6 +43,8 @@
         vllm_model_engine: "{{ vllm_engine_result.engine }}"
         vllm_model_snapshots: "{{ __vllm_pivot_request.snapshots }}"
         vllm_model_serve: "{{ __vllm_pivot_request.serve }}"
+        vllm_model_env: "{{ __vllm_pivot_request.env }}"
+        vllm_model_waive: "{{ vllm_pivot_waive }}"
 
     - name: Put the release together
       ansible.builtin.set_fact:

@@ -21,10 +21,17 @@ __vllm_pivot_wishes:
   endpoint: "{{ vllm_model_endpoint }}"
   cache_dir: "{{ vllm_model_cache_dir }}"
 
+__vllm_pivot_host_hardware:
+  gpus: "{{ vllm_host_state.gpus }}"
+  host: "{{ vllm_host_state.host }}"
+__vllm_pivot_hardware: "{{ __vllm_pivot_host_hardware }}"
+
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
 __vllm_pivot_states: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, 'vllm_pivot_state'))) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
 __vllm_pivot_gates:
+  fit: "{{ __vllm_pivot_fit | default({}) | modelops.vllm._checks }}"
+  gpus: "{{ __vllm_pivot_gpus | default({}) | modelops.vllm._checks }}"
   engine: "{{ vllm_engine_result | default(__vllm_engine_resolved) | default({}) | modelops.vllm._checks }}"
   model: "{{ vllm_model_check_result | default({}) | modelops.vllm._checks }}"
   weights: "{{ vllm_model_weights_result | default({}) | modelops.vllm._checks }}"

@@ -29,11 +29,11 @@ OPTIONS = st.fixed_dictionaries(
 PARSE = """
 import json, sys
 sys.path.insert(0, "/tmp/probe.pyz")
-from modelops_vllm._engine import options, probe
+from modelops_vllm._engine import options, probe_options
 from vllm.entrypoints.cli.serve import ServeSubcommand
 from vllm.utils.argparse_utils import FlexibleArgumentParser
 parser = FlexibleArgumentParser()
-shapes = probe._shapes(ServeSubcommand().subparser_init(parser.add_subparsers()))
+shapes = probe_options.shapes_of(ServeSubcommand().subparser_init(parser.add_subparsers()))
 def seen(written):
     parsed = parser.parse_args(["serve", "model", *options.to_argv(written, shapes)])
     return {name: getattr(parsed, name.replace("-", "_")) for name in written}

@@ -45,6 +45,11 @@ class Fleet:
 
 
 @pytest.fixture
+def inventory():
+    return INVENTORY
+
+
+@pytest.fixture
 def fleet():
     for host in HOSTS:
         # The lease is that of a controller that an earlier test killed.

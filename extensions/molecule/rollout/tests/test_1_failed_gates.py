@@ -25,7 +25,7 @@ def test_a_crash_on_the_canary_is_diagnosed_and_reaches_no_other_host(fleet):
     assert run.status != 0
     assert run.outcomes == ["rolled back", "staged", "staged"], run
     assert "kv_cache_too_small: ValueError: No available memory" in run.output
-    assert "lab21  pass    warn   pass     fail   pass      rolled back  blue tp4" in run.output
+    assert "lab21 pass warn pass warn pass fail pass rolled back blue tp4" in " ".join(run.output.split())
     assert [fleet.story(host) for host in fleet.hosts] == [["blue", "-", "blue"], ["blue"], ["blue"]]
     assert shell(fleet.hosts[0], "ls /etc/systemd/system | grep -c vllm-bad || true") == "0"
 

@@ -83,7 +83,7 @@ def test_a_kill_during_the_drain_loses_no_stream_and_a_second_pivot_is_refused_u
 def test_a_host_that_loses_power_mid_switch_comes_up_on_the_last_good_release(fleet):
     host = fleet.hosts[2]
     pivot = fleet.begin("pivot", host, **SLOW_START)
-    fleet.wait_for_progress(host, "loading weights")
+    wait_for(lambda: "loading weights" in pivot.output)
     pivot.process.send_signal(signal.SIGSTOP)  # the boot alone has to do it
 
     lab("power-cycle", host)

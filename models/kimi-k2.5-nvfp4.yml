@@ -1,0 +1,20 @@
+---
+description: NVIDIA's NVFP4 checkpoint of Kimi-K2.5, about 590 GB, for Blackwell only.
+source: vLLM's recipe, less a variable that newer engines have dropped. The settings for the RTX PRO 6000 follow kimi-k2.5's.
+run_by_others_on: The recipe lists this variant without naming a card. On RTX PRO 6000, a sibling's crash is reported. This project has not served it.
+repo: nvidia/Kimi-K2.5-NVFP4
+layout: tp8
+serve:
+  trust-remote-code: true
+  tool-call-parser: kimi_k2
+  reasoning-parser: kimi_k2
+  enable-auto-tool-choice: true
+  mm-encoder-tp-mode: data
+  kv-cache-dtype: fp8
+speculative:
+  method: eagle3
+  model: lightseekorg/kimi-k2.5-eagle3-mla
+  num_speculative_tokens: 3
+hardware:
+  rtx-pro-6000:
+    serve: {gpu-memory-utilization: 0.93, max-num-seqs: 128}

@@ -1,0 +1,31 @@
+---
+DOCUMENTATION:
+  name: recipe_to_profile
+  short_description: Convert a vLLM recipe to a profile
+  version_added: 0.1.0
+  description:
+    - Takes the single-node tensor-parallel strategy, and the features that the recipe has on by default. Its
+      speculation, if that is opt-in, becomes the profile's C(speculative).
+    - What differs by card goes under C(hardware). The recipe's shell commands and container images are left out.
+  positional: variant
+  options:
+    _input:
+      description: A model's file of U(https://github.com/vllm-project/recipes), parsed.
+      type: dict
+      required: true
+    variant:
+      description: One of the recipe's variants.
+      type: str
+      default: default
+
+EXAMPLES: |
+  - name: Write a profile
+    ansible.builtin.copy:
+      content: "{{ lookup('ansible.builtin.file', 'GLM-5.yaml') | from_yaml | modelops.vllm.recipe_to_profile('fp8') | to_nice_yaml }}"
+      dest: glm-5.yml
+      mode: "0644"
+
+RETURN:
+  _value:
+    description: The profile.
+    type: dict

@@ -1,0 +1,162 @@
+"""The probe's questions about the model."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import importlib
+import inspect
+import json
+import re
+import typing
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .._checks import Check, check
+from .._errors import Refusal, suggestion
+from . import model_config
+from .options import is_on
+from .probe_base import NEWER, Question, reason, vllm
+
+REGISTRY = "model_executor.models.registry"
+
+
+class ModelQuestions:
+    def __init__(self, question: Question) -> None:
+        self.folder, self.serve, self.found = question.model, question.serve, question.found
+        self.written = model_config.overridden(model_config.read(Path(self.folder)), self.serve)
+        self.is_trusted = is_on(self.serve.get("trust-remote-code"))
+        self.native: str | None = None
+        self.loaded: dict[str, Any] = {}
+
+    def architecture(self) -> Check:
+        registry = vllm(REGISTRY, "ModelRegistry")
+        supported = set(registry.get_supported_archs())
+        names = [str(name) for name in self.written.get("architectures") or []]
+        self.native = next((name for name in names if name in supported), None)
+        if self.native:
+            is_delegated = "transformers" in getattr(registry.models[self.native], "module_name", "")
+            how = "registered, to run through the Transformers backend" if is_delegated else "native to the engine"
+            return check("architecture", "pass", f"{self.native} is {how}.")
+        listed = ", ".join(names) or "(none named)"
+        for name in names:
+            if last := getattr(importlib.import_module(f"vllm.{REGISTRY}"), "_PREVIOUSLY_SUPPORTED_MODELS", {}).get(
+                name
+            ):
+                raise Refusal(f"vLLM supported {name} only until {last}.", f"Use engine={last}.")
+        transformers = importlib.import_module("transformers")
+        has_own_code = self.is_trusted and "AutoModel" in self.written.get("auto_map", {})
+        if has_own_code or any(hasattr(transformers, name) for name in names):
+            return check(
+                "architecture",
+                "warn",
+                f"{listed} is not registered, and may run through the Transformers backend.",
+                NEWER,
+            )
+        self.found.update(mtp=False, eagle3=False)
+        raise Refusal(f"The engine does not know the architecture {listed}.", NEWER)
+
+    def config(self) -> Check:
+        loaded = self._load("config", vllm("transformers_utils.config", "get_config"), self.folder)
+        return check("config", "pass", f"Loads as {type(loaded).__name__}.")
+
+    def tokenizer(self) -> Check:
+        folder = self.serve.get("tokenizer", self.folder)
+        tokenizer = self._load("tokenizer", vllm("tokenizers", "get_tokenizer"), folder)
+        # Some releases of transformers renumber added tokens, which scrambles tool calls.
+        settings = Path(folder, "tokenizer_config.json")
+        added = json.loads(settings.read_bytes()).get("added_tokens_decoder", {}) if settings.is_file() else {}
+        for number, token in added.items():
+            if (given := tokenizer.convert_tokens_to_ids(token["content"])) != int(number) and (
+                tokenizer.convert_ids_to_tokens(int(number)) != token["content"]
+            ):
+                cause = f"This engine's transformers gives {token['content']!r} the id {given}, and the model {number}."
+                raise Refusal(cause, "Pin another release of transformers in the profile.")
+        return check("tokenizer", "pass", f"Loads as {type(tokenizer).__name__}.")
+
+    def _load(self, what: str, load: Callable[..., Any], folder: str) -> Any:
+        # A call that has changed says nothing about the model, and so must not count as its refusal.
+        inspect.signature(load).bind(folder, trust_remote_code=self.is_trusted)
+        try:
+            self.loaded[what] = load(folder, trust_remote_code=self.is_trusted)
+        except Exception as error:
+            remedy = "Set trust-remote-code if you trust the repository." if "remote_code" in str(error) else NEWER
+            raise Refusal(f"The model's {what} does not load. {reason(error)}", remedy) from error
+        return self.loaded[what]
+
+    def chat_template(self) -> Check:
+        if self.serve.get("chat-template"):
+            return check("chat_template", "pass", "It is given under serve.")
+        if "tokenizer" not in self.loaded:
+            return check("chat_template", "skipped", "There is no tokenizer to ask.")
+        tokenizer = self.loaded["tokenizer"]
+        if getattr(tokenizer, "chat_template", None) or Path(self.folder, "chat_template.json").is_file():
+            return check("chat_template", "pass", "The model has one.")
+        model_type = self.written.get("model_type")
+        fallback = vllm("transformers_utils.chat_templates", "get_chat_template_fallback_path")(model_type, self.folder)
+        remedy = "Use the instruction-tuned model, or set chat-template."
+        # vLLM writes the prompts of these families itself.
+        if fallback or "tokenizer-mode" in self.serve or re.match(r"gpt_oss|deepseek_v(32|4)|mistral", str(model_type)):
+            return check("chat_template", "warn", "The model has none, so the engine must bring its own.", remedy)
+        raise Refusal("The model has no chat template, so every chat request would be refused.", remedy)
+
+    def quantization(self) -> Check:
+        stored = model_config.quantization(self.written)
+        asked = self.serve.get("quantization")
+        if not stored and not asked:
+            return check("quantization", "pass", "The weights are not quantized.")
+        method = str(stored.get("quant_method") or ("modelopt" if stored else asked)).lower()
+        known = list(vllm("model_executor.layers.quantization", "QUANTIZATION_METHODS"))
+        algorithm = str(stored.get("quant_algo", "")).upper()
+        if method == "modelopt":
+            kinds = {"FP4": "modelopt_fp4", "MXFP8": "modelopt_mxfp8", "MIXED": "modelopt_mixed"}
+            method = next((name for piece, name in kinds.items() if piece in algorithm), method)
+        for name in filter(None, (asked, method)):
+            if name not in known:
+                raise Refusal(f"The engine has no quantization method '{name}'.{suggestion(name, known)}", NEWER)
+        with contextlib.suppress(Exception):  # it imports every method's kernels
+            floor = vllm("model_executor.layers.quantization", "get_quantization_config")(method).get_min_capability()
+            self.found["min_capability"] = floor
+        if asked and asked != method:
+            detail = f"The checkpoint's method is {method}, and serve asks for {asked}."
+            return check(
+                "quantization", "warn", detail, "Leave the option out, unless the engine converts between them."
+            )
+        return check("quantization", "pass", f"The engine has {method}.")
+
+    def speculation(self) -> Check:
+        """Only gathers the engine's part of the answers."""
+        if not self.native:
+            return check("speculation", "skipped", "It can be asked only of a model in the engine's registry.")
+        if "config" not in self.loaded:  # its plain keys say enough
+            self.loaded["config"] = importlib.import_module("transformers").PretrainedConfig(**self.written)
+        registry, problems = vllm(REGISTRY, "ModelRegistry"), []
+        for method, find in {"mtp": self._has_mtp_drafter, "eagle3": self._has_eagle3}.items():
+            try:
+                self.found[method] = find(registry)
+            except Exception as error:
+                problems.append(f"{method} ({reason(error)})")
+        if problems:
+            return check("speculation", "warn", f"This engine could not be asked about {' or '.join(problems)}.")
+        methods = [name.upper() for name in ("mtp", "eagle3") if self.found[name]]
+        return check(
+            "speculation", "pass", f"The engine has code for {' and '.join(methods) or 'neither MTP nor EAGLE3'}."
+        )
+
+    def _has_mtp_drafter(self, registry: Any) -> bool:
+        draft = vllm("config.speculative", "SpeculativeConfig").hf_config_override(copy.deepcopy(self.loaded["config"]))
+        is_mtp = draft.model_type in typing.get_args(vllm("config.speculative", "MTPModelTypes"))
+        # The override maps DeepSeek V4.1 as well, and the engine then refuses it.
+        is_refused = self.written.get("model_type") == "deepseek_v41"
+        return is_mtp and not is_refused and draft.architectures[0] in registry.get_supported_archs()
+
+    def _has_eagle3(self, registry: Any) -> bool:
+        # Older engines also keep a list of model types, as a local variable.
+        source = inspect.getsource(importlib.import_module("vllm.config.speculative"))
+        if listed := re.search(r"(?:eagle3_target|aux_hidden_states)_supported = \[(.*?)\]", source, re.DOTALL):
+            model_type = self.loaded["config"].get_text_config().model_type
+            if not any(name in model_type for name in re.findall(r'"(\w+)"', listed[1])):
+                return False
+        model_class = registry.models[self.native].load_model_cls()
+        return bool(vllm("model_executor.models.interfaces", "supports_eagle3")(model_class))

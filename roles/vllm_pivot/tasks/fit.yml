@@ -1,0 +1,35 @@
+---
+- name: Fit | Work out whether the model fits, and in which layout
+  modelops.vllm.vllm_fit:
+    model: "{{ __vllm_pivot_request.snapshots[0].repo }}"
+    revision: "{{ __vllm_pivot_request.snapshots[0].commit | default(__vllm_pivot_request.snapshots[0].revision) }}"
+    draft: "{{ __vllm_pivot_request.snapshots[1].repo | default(omit) }}"
+    draft_revision: "{{ __vllm_pivot_request.snapshots[1].commit | default(__vllm_pivot_request.snapshots[1].revision) | default(omit) }}"
+    hardware: "{{ __vllm_pivot_hardware }}"
+    gpus: "{{ vllm_service_gpus }}"
+    layout: "{{ omit if __vllm_pivot_request.is_layout_open else __vllm_pivot_request.layout }}"
+    current_layout: "{{ __vllm_pivot_request.current_layout }}"
+    serve: "{{ __vllm_pivot_request.serve }}"
+    env: "{{ __vllm_pivot_request.env }}"
+    engine_version: "{{ __vllm_pivot_request.expected_version }}"
+    compare: "{{ __vllm_pivot_stored is defined }}"
+    stored: "{{ __vllm_pivot_stored | default({}) }}"
+    waive: "{{ vllm_pivot_waive }}"
+    token: "{{ vllm_model_token or omit }}"
+    endpoint: "{{ vllm_model_endpoint or omit }}"
+    hub_cache_dir: "{{ vllm_model_cache_dir }}"
+    cache_dir: "{{ vllm_host_dir }}/cache/fit"
+  environment: "{{ vllm_host_environment }}"
+  register: __vllm_pivot_fit
+
+- name: Fit | Check the cards for that layout
+  modelops.vllm.vllm_host_check:
+    hardware: "{{ __vllm_pivot_hardware }}"
+    gpus: "{{ vllm_service_gpus }}"
+    layout: "{{ __vllm_pivot_fit.layout }}"
+    serve: "{{ __vllm_pivot_request.serve }}"
+    env: "{{ __vllm_pivot_request.env }}"
+    replaces: "{{ __vllm_pivot_current.replicas | default([]) | map(attribute='unit') }}"
+    waive: "{{ vllm_pivot_waive }}"
+  register: __vllm_pivot_gpus
+  when: __vllm_pivot_hardware is mapping

@@ -1,0 +1,68 @@
+"""Model folders for tests: the catalog's geometry, or the third-party samples."""
+
+import itertools
+import json
+import math
+import re
+
+from support import DATA
+
+from lab.checkpoints import INDEX, STORED, shard
+
+BYTES = {"BF16": 2, "F32": 4, "F8_E4M3": 1, "U8": 1, "I32": 4}
+LLAMA = {
+    "architectures": ["LlamaForCausalLM"],
+    "model_type": "llama",
+    "num_hidden_layers": 32,
+    "hidden_size": 4096,
+    "intermediate_size": 14336,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+    "vocab_size": 128256,
+    "max_position_embeddings": 131072,
+}
+# A tensor of each kind that the fit tells apart.
+EXAMPLES = {
+    "experts": "layers.{}.mlp.experts.0.up_proj.weight",
+    "split": "layers.{}.self_attn.o_proj.weight",
+    "kv_heads": "layers.{}.self_attn.k_proj.weight",
+    "whole": "layers.{}.input_layernorm.weight",
+    "embeddings": "embed_tokens.weight",
+    "vision": "vision_tower.weight",
+}
+
+
+def folder_with(folder, config, tensors=None):
+    """The tensors' sizes are in the header, and their data is left out."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config))
+    if tensors:
+        (folder / "model.safetensors").write_bytes(shard(tensors, with_data=False))
+        (folder / INDEX).write_text(json.dumps({"weight_map": dict.fromkeys(tensors, "model.safetensors")}))
+    return folder
+
+
+def stored_tensors(repo):
+    config = STORED[repo]["config"]
+    layers = config.get("text_config", config)["num_hidden_layers"]
+    return {
+        "model." + EXAMPLES[kind.removeprefix("mtp_")].format(layers if "mtp_" in kind else 0): size
+        for kind, size in STORED[repo]["weights"].items()
+    }
+
+
+def real_config(repo):
+    return json.loads((DATA / "configs" / repo.replace("/", "--") / "config.json").read_text())
+
+
+def real_tensors(repo):
+    """The samples write runs of layers and experts as ranges."""
+    sizes = {}
+    for tensor in json.loads((DATA / "configs" / repo.replace("/", "--") / "tensors.json").read_text()):
+        parts = [
+            map(str, range(int(run[1]), int(run[2]) + 1)) if (run := re.fullmatch(r"(\d+)-(\d+)", part)) else [part]
+            for part in tensor["name"].split(".")
+        ]
+        size = math.prod(tensor["shape"]) * BYTES[tensor["dtype"]]
+        sizes.update(dict.fromkeys(map(".".join, itertools.product(*parts)), size))
+    return sizes

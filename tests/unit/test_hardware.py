@@ -1,0 +1,158 @@
+"""What nvidia-smi says of a host, and the gates that judge it."""
+
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import cuda_check
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._host import gate, gpus, machine, topology
+from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
+from ansible_collections.modelops.vllm.plugins.module_utils._release import unit
+from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
+from ansible_collections.modelops.vllm.plugins.module_utils._release.placement import Policy, choose_gpus
+from support import DATA, needs_data
+
+HEALTHY = {"iommu": "off", "shm_free_mib": 64000, "compilers": {}}
+
+
+def cards(link=lambda a, b: "NODE" if a // 4 == b // 4 else "SYS", details="600, Disabled, N/A, N/A", **changes):
+    found = gpus.parse("\n".join(f"{n}, GPU-{n}, NVIDIA RTX PRO 6000, 97887, 2, 12.0, 580.9" for n in range(8)), "")
+    gpus.add_details(found, "\n".join(f"{n}, 00000000:0{n}:00.0, {details}" for n in range(8)))
+    rows = ("\t".join([f"GPU{a}", *(" X " if a == b else link(a, b) for b in range(8)), "0-7", "1"]) for a in range(8))
+    gpus.add_topology(found, "\t\x1b[4mGPU0\tGPU1\tCPU Affinity\x1b[0m\n" + "\n".join(rows))
+    found[1].update(changes)
+    return found
+
+
+def judged(found, layout="tp4", serve=None, env=None, **host):
+    checks = gate.run(Hardware(found, {**HEALTHY, **host}), Layout.parse(layout), serve or {}, env or {}, ["ours"])
+    return {each["name"]: each["status"] for each in checks if each["status"] != "pass"}
+
+
+def held_by(name):
+    return [{"pid": 7, "name": "python", "unit": name, "memory_mib": 9}]
+
+
+@pytest.mark.parametrize(
+    ("found", "more", "objections"),
+    [
+        (cards(), {}, {}),
+        (cards(name="NVIDIA B200"), {}, {"cards": "warn"}),
+        (cards(memory_mib=None), {}, {"cards": "warn"}),
+        (cards(mig=True), {}, {"mig": "warn"}),
+        (cards(details="600, Enabled, N/A, N/A"), {}, {"mig": "fail"}),
+        (cards(holders=held_by("ours")), {"layout": "2xtp4"}, {}),
+        (cards(holders=held_by("theirs")), {}, {"users": "warn"}),
+        (cards(holders=held_by("theirs")), {"layout": "2xtp4"}, {"users": "fail"}),
+        (
+            cards(lambda a, b: "NV18", "700, Disabled, Completed, Success"),
+            {"layout": "tp8", "iommu": "translating"},
+            {},
+        ),
+        (cards(lambda a, b: "NV18", "700, Disabled, In Progress, N/A"), {"layout": "tp1"}, {"fabric": "fail"}),
+        (cards(), {"layout": "tp8"}, {"topology": "warn"}),
+        (cards(), {"iommu": "translating"}, {"iommu": "warn"}),
+        (cards(), {"iommu": "translating", "env": {"NCCL_P2P_DISABLE": "1"}}, {"iommu": "warn"}),
+        (
+            cards(),
+            {"iommu": "translating", "env": {"NCCL_P2P_DISABLE": 1}, "serve": {"disable-custom-all-reduce": True}},
+            {},
+        ),
+        (cards(), {"iommu": None}, {"iommu": "skipped"}),
+        (cards(), {"shm_free_mib": 64}, {"shm": "fail"}),
+        (cards(), {"shm_free_mib": 64, "layout": "8xtp1"}, {}),
+    ],
+)
+def test_the_host_gate(found, more, objections):
+    assert judged(found, **more) == objections
+
+
+@pytest.mark.parametrize(("kind", "mode"), [("DMA-FQ", "translating"), ("identity", "passthrough"), (None, "off")])
+def test_the_iommu_mode_is_that_of_the_cards_own_group(tmp_path, monkeypatch, kind, mode):
+    monkeypatch.setattr(machine, "PCI_DEVICES", tmp_path)
+    assert machine.survey(["00000000:3D:00.0"])["iommu"] is None
+    (group := tmp_path / "0000:3d:00.0/iommu_group").mkdir(parents=True)
+    if kind:
+        (group / "type").write_text(f"{kind}\n")
+    assert machine.survey(["00000000:3D:00.0"])["iommu"] == mode
+
+
+def test_a_replica_gets_cards_that_are_wired_together_whatever_their_numbers():
+    interleaved = cards(lambda a, b: "PIX" if a % 2 == b % 2 else "SYS")
+    assert choose_gpus(Layout.parse("2xtp4"), interleaved, None, Policy())[0] == [[0, 2, 4, 6], [1, 3, 5, 7]]
+    assert choose_gpus(Layout.parse("tp4"), cards(mig=True), None, Policy())[0] == [[4, 5, 6, 7]]
+
+
+def test_side_by_side_is_not_bought_with_a_replica_across_sockets():
+    current = {"replicas": [{"unit": "old", "gpus": [0, 4]}]}
+    assert choose_gpus(Layout.parse("tp4"), cards(), current, Policy()) == ([[0, 1, 2, 3]], True)
+
+
+@pytest.mark.parametrize(("version", "devices"), [("0.35.0", "GPU-a,GPU-b"), ("0.23.0", "4,5")])
+def test_gpus_are_pinned_by_uuid_for_every_engine_that_reads_one(version, devices):
+    release = {
+        "name": "m",
+        "layout": "tp2",
+        "engine": {"path": "/e", "version": version},
+        "snapshots": [{"path": "/m"}],
+    }
+    release |= {"address": "127.0.0.1", "argv": [], "home": "/h", "user": "u", "env": {}}
+    replica = unit.render(release, "id", 0, unit.Seat(1, [4, 5], ["GPU-a", "GPU-b"]), {})
+    assert f'"CUDA_VISIBLE_DEVICES={devices}"' in replica["text"]
+
+
+@pytest.mark.parametrize(
+    ("driver", "built", "objections"),
+    [
+        ("595.58.03", {}, {}),
+        ("580.95.05", {}, {"driver": "warn"}),
+        ("570.86.10", {}, {"driver": "fail"}),
+        ("570.86.10", {"cuda": "12.8"}, {}),
+        ("610.1", {"cuda": "14.0"}, {"driver": "warn"}),
+        ("595.58.03", {"cuda": None}, {"driver": "warn"}),
+        ("595.58.03", {"targets": "sm_90 sm_100"}, {"kernels": "fail"}),
+        ("595.58.03", {"targets": "sm_90 compute_90"}, {"kernels": "warn"}),
+        ("595.58.03", {"min_capability": 130}, {"kernels": "fail"}),
+        ("595.58.03", {"python_headers": False}, {"compilers": "fail"}),
+        ("595.58.03", {"lacks": "gcc"}, {"compilers": "fail"}),
+        ("595.58.03", {"lacks": "nvcc"}, {"compilers": "warn"}),
+    ],
+)
+def test_the_engines_build_against_the_host(tmp_path, monkeypatch, driver, built, objections):
+    monkeypatch.setattr(machine, "PATH", str(tmp_path))
+    for name in {"gcc", "nvcc"} - {built.get("lacks")}:
+        (tmp_path / name).touch(0o755)
+    hardware = Hardware([{**cards()[0], "driver": driver}], HEALTHY)
+    checks = cuda_check.run(hardware, {"cuda": "13.2", "targets": "sm_100 sm_120", "python_headers": True, **built})
+    assert {each["name"]: each["status"] for each in checks if each["status"] != "pass"} == objections
+
+
+@pytest.mark.parametrize("name", ["8x-b300", "8xB300", " 8x B300 "])
+def test_hardware_by_name(name):
+    hardware = Hardware.parse(name)
+    assert (len(hardware.gpus), round(hardware.memory_bytes / 2**30, 2), hardware.capability) == (8, 267.69, 103)
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [("8x-b30", "Did you mean 'b300'"), ("b300", "a count"), ("0x-b300", "a count"), ({}, "gpu_facts")],
+)
+def test_hardware_that_is_not_understood(given, said):
+    with pytest.raises(Refusal, match=said):
+        Hardware.parse(given)
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("sample", "within", "sizes", "last_node"),
+    [
+        ("4x_rtxpro6000_direct.pasted", "PXB", [1] * 4, None),
+        ("8x_b200_dgx.pasted", "NV", [8], 3),
+        ("8x_b300.pasted", "NV", [8], 0),
+        ("8x_rtxpro6000_server_direct_2numa.raw", "NODE", [4, 4], 1),
+        ("8x_rtxpro6000_server_switch_pairs.raw", "PXB", [2] * 4, 1),
+        ("8x_rtxpro6000_switch_tree.pasted", "PXB", [4, 4], None),
+        ("8x_rtxpro6000_two_switches.pasted", "PIX", [4, 4], None),
+    ],
+)
+def test_real_topologies(sample, within, sizes, last_node):
+    links, nodes = topology.parse((DATA / f"nvidia-smi/topo_{sample}.txt").read_text())
+    assert ([len(group) for group in topology.islands(links, within)], nodes.get(7)) == (sizes, last_node)
