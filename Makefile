@@ -21,13 +21,15 @@ demo:
 demo-down:
 	@python3 -B -m lab down
 
+# Each of the three spends much of its time waiting, or on one core.
 test:
 	@scripts/check-machine 30
-	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready
+	@$(MAKE) --no-print-directory lab-tools
 	@scripts/need bubblewrap
-	@scripts/together '$(MAKE) --no-print-directory scenario NAME=default VENV=.venv' \
-		'$(MAKE) --no-print-directory lint sanity unit'
-	@$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest
+	@scripts/together '.venv/bin/python -m lab build' '$(MAKE) --no-print-directory .venv-newest/.ready .venv-vllm/.ready'
+	@scripts/together '$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest' \
+		'$(MAKE) --no-print-directory scenario NAME=default VENV=.venv' \
+		'$(MAKE) --no-print-directory lint sanity unit official'
 
 lint: .venv/.ready
 	ruff check

@@ -26,4 +26,5 @@ build_ignore:
   - pyproject.toml
   - requirements-*.txt
   - scripts
+  - sweep-results
   - tests

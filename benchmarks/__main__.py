@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 
-from . import fleet, gateway, outage, prediction, smoke, weights
+from . import accuracy, fleet, gateway, outage, prediction, smoke, weights
 
 BENCHMARKS = {
     "outage": outage.run,
     "gateway": gateway.run,
+    "accuracy": accuracy.run,
     "fleet": fleet.run,
     "prediction": prediction.run,
     "weights": weights.run,

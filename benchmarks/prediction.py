@@ -5,25 +5,17 @@ from __future__ import annotations
 import json
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
-
-from huggingface_hub import snapshot_download
-from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from lab.checkpoints import STORED, shard
-from lab.places import CHECKOUT
 from plugins.module_utils import _bundle
 from plugins.module_utils._engine import probe
 
 from . import observations
 from .bench_lab import show
+from .local import ENGINE, run_module, seconds_of, small_files
 
-ENGINE = CHECKOUT / ".venv-vllm"
 ROUNDS = 3
 SERVE = {"tool-call-parser": "hermes", "reasoning-parser": "qwen3", "enable-auto-tool-choice": True}
 ENVIRONMENT = {"PATH": os.defpath, "VLLM_TARGET_DEVICE": "cpu", "HF_HUB_OFFLINE": "1"}
@@ -38,34 +30,21 @@ IMPORT_THEM = """
 import contextlib, importlib, json
 for name in json.load(open("modules.json")):
     with contextlib.suppress(Exception):
-        importlib.import_module(name)
+        importlib.importrun_module(name)
 """
 
 
-def _seconds(*argv: str | Path, **options: Any) -> float:
-    began = time.monotonic()
-    subprocess.run(argv, check=True, capture_output=True, **options)
-    return time.monotonic() - began
-
-
-def _module(name: str, **arguments: Any) -> float:
-    request = json.dumps({"ANSIBLE_MODULE_ARGS": arguments}, default=str).encode()
-    module = f"ansible_collections.modelops.vllm.plugins.modules.{name}"
-    return _seconds(sys.executable, "-m", module, input=request, cwd=CHECKOUT / "playbooks/collections")
-
-
 def _check(scratch: Path) -> None:
-    disable_progress_bars()
-    model = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns="*.json", cache_dir=scratch)
+    model = small_files(scratch)
     (scratch / "probe.pyz").write_bytes(_bundle.pack(probe))
     # This also writes the bytecode, which an engine on a host has from its install.
-    _seconds(ENGINE / "bin/python", "-c", LIST_MODULES, model, json.dumps(SERVE), cwd=scratch, env=ENVIRONMENT)
+    seconds_of(ENGINE / "bin/python", "-c", LIST_MODULES, model, json.dumps(SERVE), cwd=scratch, env=ENVIRONMENT)
     imports, checks, repeats = [], [], []
     for number in range(ROUNDS):
         question = {"engine": ENGINE, "model": model, "serve": SERVE, "cache_dir": scratch / str(number)}
-        imports.append(_seconds(ENGINE / "bin/python", "-c", IMPORT_THEM, cwd=scratch, env=ENVIRONMENT))
-        checks.append(_module("vllm_model_check", **question))
-        repeats.append(_module("vllm_model_check", **question))
+        imports.append(seconds_of(ENGINE / "bin/python", "-c", IMPORT_THEM, cwd=scratch, env=ENVIRONMENT))
+        checks.append(run_module("vllm_model_check", **question)[0])
+        repeats.append(run_module("vllm_model_check", **question)[0])
     bare, check, repeat = map(statistics.median, (imports, checks, repeats))
     show("the engine's import of the same modules", f"{bare:.1f} s")
     show("a check", f"{check:.1f} s, {check / bare:.2f} times", "1.5 times", is_met=check <= 1.5 * bare)
@@ -82,7 +61,7 @@ def _fit(folder: Path) -> None:
         (folder / f"model-{layer}.safetensors").write_bytes(shard(dict.fromkeys(names, 2_750_000), with_data=False))
         index.update(dict.fromkeys(names, f"model-{layer}.safetensors"))
     (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": index}))
-    seconds = statistics.median(_module("vllm_fit", model=folder, hardware="8x-b300") for _ in range(ROUNDS))
+    seconds = statistics.median(run_module("vllm_fit", model=folder, hardware="8x-b300")[0] for _ in range(ROUNDS))
     show(f"a fit of {len(index):,} tensors, with the choice of a layout", f"{seconds:.2f} s", "2 s", is_met=seconds < 2)
 
 

@@ -58,7 +58,10 @@ class FaultyHub(FakeHub):
         if request.command == "HEAD":
             xet = {"X-Xet-Hash": headers["ETag"].strip('"'), "X-Xet-Refresh-Route": f"{here}/xet/token"}
             return status, body, {**headers, **(xet if self.xet and name in self.shards else {})}
-        start = int(request.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
+        first, _, last = request.headers.get("Range", "bytes=0-")[6:].partition("-")
+        start = int(first)
+        if last:  # the fit reading a header, which is no download
+            return 206, body[start : int(last) + 1]
         self.offsets[name].append(start)
         if start:
             status, headers = 206, {**headers, "Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"}

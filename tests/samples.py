@@ -5,6 +5,7 @@ import json
 import math
 import re
 
+from ansible_collections.modelops.vllm.plugins.module_utils._bench import counters, measure
 from support import DATA
 
 from lab.checkpoints import INDEX, STORED, shard
@@ -66,3 +67,12 @@ def real_tensors(repo):
         size = math.prod(tensor["shape"]) * BYTES[tensor["dtype"]]
         sizes.update(dict.fromkeys(map(".".join, itertools.product(*parts)), size))
     return sizes
+
+
+def point(**changes):
+    """As vllm_bench returns one."""
+    result = {"num_prompts": 8, "completed": 8, "duration": 2, "total_input_tokens": 1600, "total_output_tokens": 800}
+    result |= {"output_throughput": 400, "total_token_throughput": 1200, "median_tpot_ms": 12.5, "median_ttft_ms": 90}
+    labels = {"input_len": 200, "output_len": 100, "concurrency": 8, "layout": "tp4", "gpus": 4, "speculative": "none"}
+    labels |= {"tp": 4, "ep": 1, "dp": 1, "pp": 1, "chat_template": False, "range_ratio": 1, "prompts": "random"}
+    return {**measure.to_point(result, labels, counters.change({}, {}), 1600), **changes}

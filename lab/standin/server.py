@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
@@ -15,10 +16,13 @@ from . import answers
 
 
 class Server:
-    def __init__(self, names: list[str], fault: Callable[[], str], token_seconds: float) -> None:
+    def __init__(
+        self, names: list[str], fault: Callable[[], str], token_seconds: float, prefill_seconds: float = 0
+    ) -> None:
         self.names = names
         self.fault = fault
         self.token_seconds = token_seconds
+        self.prefill_seconds = prefill_seconds
         self.generated = 0
 
     async def serve(self, host: str, port: int) -> None:
@@ -63,19 +67,24 @@ class Server:
         # Tests tell from these who answered.
         reply: dict[str, Any] = {"model": self.names[0], "system_fingerprint": str(os.getpid())}
         is_chat = "messages" in request
-        tokens = 8 if is_chat else request.get("max_tokens", 16)
+        is_load = not is_chat or request.get("ignore_eos")
+        tokens = request.get("max_completion_tokens", request.get("max_tokens", 16)) if is_load else 8
+        # By the clock, so that the pace is the same under any load.
+        due = time.monotonic() + self.prefill_seconds
         for _ in range(tokens):
-            await asyncio.sleep(0.2 if fault == "slow" else self.token_seconds)
+            due += 0.2 if fault == "slow" else self.token_seconds
+            await asyncio.sleep(due - time.monotonic())
             self.generated += 1
-            if request.get("stream") and not is_chat:
-                yield _event({**reply, "choices": [{"index": 0, "text": " word"}]})
+            if request.get("stream") and is_load:
+                word = {"delta": {"content": " word"}} if is_chat else {"text": " word"}
+                yield _event({**reply, "choices": [{"index": 0, **word}]})
         choice = answers.chat(request, fault) if is_chat else answers.completion(request, fault)
         read = answers.prompt_tokens(request)
         usage = {"prompt_tokens": read, "completion_tokens": tokens, "total_tokens": read + tokens}
         if not request.get("stream"):
             yield json.dumps({**reply, "choices": [choice], "usage": usage})
             return
-        if is_chat:
+        if not is_load:
             yield _event({**reply, "choices": [{"delta": choice.pop("message"), **choice}]})
         yield _event({**reply, "choices": [], "usage": usage}) + "data: [DONE]\n\n"
 

@@ -12,6 +12,7 @@ from ..module_utils._release import smoke
 from ..plugin_utils._recipe import to_profile
 from ..plugin_utils._rollout import rollback_targets, status_row, troubled
 from ..plugin_utils._settle import settled
+from ..plugin_utils._sweep.points import matched_pairs, pareto
 
 
 def fleet(groups: Mapping[str, list[str]]) -> str:
@@ -34,6 +35,8 @@ class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
         return {
             "diagnose": diagnose,
+            "matched_pairs": matched_pairs,
+            "pareto": pareto,
             "recipe_to_profile": to_profile,
             "_checks": checks,
             "_fleet": fleet,

@@ -12,6 +12,10 @@ from typing import Any
 from ._errors import Refusal
 
 
+class TimedOut(Refusal):
+    pass
+
+
 def run(argv: Sequence[str | Path], *, remedy: str = "", timeout: float | None = None, **options: Any) -> str:
     """The program's output, or a Refusal that holds the end of what it said."""
     name = Path(argv[0]).name
@@ -27,7 +31,7 @@ def run(argv: Sequence[str | Path], *, remedy: str = "", timeout: float | None =
             **options,
         )
     except subprocess.TimeoutExpired as error:
-        raise Refusal(f"{name} did not finish in {timeout:g} s.", remedy) from error
+        raise TimedOut(f"{name} did not finish in {timeout:.4g} s.", remedy) from error
     except OSError as error:
         raise Refusal(f"{argv[0]} could not be run: {error.strerror}.", remedy) from error
     if done.returncode:

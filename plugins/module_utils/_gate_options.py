@@ -31,19 +31,31 @@ SMOKE: Spec = {
 # The pivot chooses the reference, so the module has no use for this one.
 PROFILE_SMOKE: Spec = {**SMOKE, "new_reference": {"type": "bool", "default": False}}
 BENCH: Spec = {
-    "concurrency": {"type": "list", "elements": "int", "default": [1, 8]},
-    "input_len": {"type": "int", "default": 256},
-    "output_len": {"type": "int", "default": 64},
+    "concurrency": {"type": "list", "elements": "raw", "default": [1, 8]},
+    "input_len": {"type": "raw", "default": 256},
+    "output_len": {"type": "raw", "default": 64},
+    "lengths": {"type": "list", "elements": "str"},
     "rounds": {"type": "int", "default": 2},
+    "warmup_rounds": {"type": "int", "default": 1},
+    "range_ratio": {"type": "float", "default": 1},
+    "chat_template": {"type": "bool", "default": False},
+    "prompts_file": {"type": "path"},
     "timeout": {"type": "float", "default": 300},
+    "budget": {"type": "float"},
     "min_tok_s_user": {"type": "float"},
     "min_tok_s_gpu": {"type": "float"},
     "max_ttft_ms": {"type": "float"},
+    "max_tpot_ms": {"type": "float"},
+    "min_acceptance_length": {"type": "float", "default": 1.1},
+    "max_regression": {"type": "float", "default": 0.1},
+    "on_regression": {"type": "str", "choices": ["fail", "warn", "ignore"], "default": "fail"},
 }
+# In a switch in place, the gate's time is outage.
+PROFILE_BENCH: Spec = {**BENCH, "budget": {"type": "float", "default": 30}}
 
 
 def require_positive(settings: Mapping[str, Any]) -> None:
     for name, value in settings.items():
         for number in value if isinstance(value, list) else [value]:
-            if type(number) in (int, float) and not number > 0:
+            if type(number) in (int, float) and not (number > 0 or (number == 0 and name == "warmup_rounds")):
                 raise Refusal(f"{name} is {value}.", "It must be above zero.")

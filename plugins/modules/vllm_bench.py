@@ -7,12 +7,14 @@ DOCUMENTATION = r"""
 module: vllm_bench
 short_description: Measure a server with vLLM's own load client
 description:
-  - Runs C(vllm-rs bench serve), or C(vllm bench serve) where the engine has no C(vllm-rs), once for each concurrency.
-    Prompts are fresh random tokens, the temperature is 0 and the output has a fixed length.
-  - Fails if a request fails, or if the best point misses a limit.
+  - Runs C(vllm-rs bench serve), or C(vllm bench serve) where the engine has no C(vllm-rs), once for each point.
+    Prompts are fresh, the temperature is 0 and the output has a fixed length.
+  - Fails if a request fails, if the best point misses a limit, if a draft is hardly ever accepted, or on a regression.
+  - Warns if the server also served other clients.
   - Check mode sends no load.
 requirements:
   - requests
+  - prometheus_client
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -28,26 +30,48 @@ options:
     description: The model's folder or Hub id, for making prompts. The default is O(model).
     type: str
   concurrency:
-    description: The numbers of simultaneous users to measure.
+    description: The numbers of simultaneous users to measure. A range such as V(1-64) doubles.
     type: list
-    elements: int
+    elements: raw
     default: [1, 8]
   input_len:
-    description: Tokens in a prompt.
-    type: int
+    description: Tokens in a prompt, as a number or like V(8k).
+    type: raw
     default: 256
   output_len:
     description: Tokens in a reply.
-    type: int
+    type: raw
     default: 64
+  lengths:
+    description: Several pairs such as V(8k/1k), in place of O(input_len) and O(output_len).
+    type: list
+    elements: str
   rounds:
-    description: Requests for each user.
+    description: Measured requests for each user.
     type: int
     default: 2
+  warmup_rounds:
+    description: Short requests for each user before a point.
+    type: int
+    default: 1
+  range_ratio:
+    description: As InferenceX means it, lengths are drawn from this share of the length up to all of it.
+    type: float
+    default: 1
+  chat_template:
+    description: Send the prompts as chats. With O(speculative) they always are, so set this for the arm without.
+    type: bool
+    default: false
+  prompts_file:
+    description: Your own prompts on the host, one a line. In a C(.jsonl) file, each line is JSON with a C(prompt).
+    type: path
   timeout:
-    description: Seconds for one point.
+    description: Seconds for one point, after which the gate fails.
     type: float
     default: 300
+  budget:
+    description: Seconds for all points. Those that it cuts off are a warning.
+    type: float
   min_tok_s_user:
     description: A floor for one user's tokens a second.
     type: float
@@ -57,6 +81,35 @@ options:
   max_ttft_ms:
     description: A ceiling for the median time to the first token.
     type: float
+  max_tpot_ms:
+    description: A ceiling for the median time for a token.
+    type: float
+  min_acceptance_length:
+    description: A floor with speculation. For C(ngram) and C(suffix) it only warns.
+    type: float
+    default: 1.1
+  baseline:
+    description: The points of an earlier release, to find a regression against.
+    type: list
+    elements: dict
+    default: []
+  max_regression:
+    description: The share by which a speed may fall, unless the measured noise is larger.
+    type: float
+    default: 0.1
+  on_regression:
+    description: What a regression means. With another layout or speculation, or other traffic, it is at most a warning.
+    type: str
+    choices: [fail, warn, ignore]
+    default: fail
+  gpu_indexes:
+    description: The server's GPUs on this host, whose power gives the energy for a token.
+    type: list
+    elements: int
+    default: []
+  journal:
+    description: A file to add the points to, from which a sweep resumes.
+    type: path
   layout:
     description: The server's layout, to label the points.
     type: str
@@ -101,10 +154,15 @@ checks:
   returned: when the gate ran
 points:
   description:
-    - One entry a concurrency, with C(input_len), C(output_len), C(concurrency), C(tp), C(ep), C(gpus), C(speculative),
-      C(requests), C(failed), C(duration_s), C(tok_s), C(tok_s_gpu), C(acceptance_length) and C(tok_s_user), which is
-      1000 over the median time for a token in ms.
-    - Latencies are named like C(median_ttft_ms), for the median, p90 and p99 of C(ttft), C(tpot) and C(e2el).
+    - One entry a point. C(input_len), C(output_len), C(concurrency), C(layout), C(tp), C(ep), C(dp), C(pp), C(gpus),
+      C(speculative), C(chat_template), C(range_ratio) and C(prompts) say what was measured.
+    - C(tok_s_user) is 1000 over the median time for a token in ms. C(tok_s) and C(tok_s_gpu) count output tokens, and
+      C(total_tok_s) and C(total_tok_s_gpu) input too.
+    - Latencies are named like C(median_ttft_ms), for the mean, median, std, p90, p99 and p99.9 of C(ttft), C(tpot),
+      C(itl) and C(e2el).
+    - C(requests), C(failed), C(duration_s), C(input_tokens), C(output_tokens) and C(joules_per_token).
+    - From the server's counters, or null, C(preemptions), C(other_tokens), C(drafts), C(acceptance_length), and as
+      shares of 1, C(acceptance_rate) and C(acceptance_by_position).
   type: list
   elements: dict
   returned: when the gate ran
@@ -115,8 +173,9 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._bench import gate
-from ..module_utils._bench.client import Load
+from ..module_utils._bench import gate, journal, judge, prompts, shapes
+from ..module_utils._bench.client import Client
+from ..module_utils._bench.measure import Bench
 from ..module_utils._checks import check
 from ..module_utils._endpoint import Endpoint
 from ..module_utils._gate_options import BENCH, require_positive
@@ -126,29 +185,39 @@ from ..module_utils._release.layout import Layout
 
 def bench(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
-    require_positive(params)
-    layout = Layout.parse(params["layout"])
-    load = Load(
+    require_positive({name: params[name] for name in (*BENCH, "gpus")})
+    wanted, layout = shapes.listed(params), Layout.parse(params["layout"])
+    client = Client(
         endpoint=Endpoint(params["url"], params["model"], params["api_key"]),
         engine=Path(params["engine"]).absolute(),
         tokenizer=params["tokenizer"] or params["model"],
-        **{
-            name: params[name]
-            for name in ("input_len", "output_len", "rounds", "timeout", "client", "trust_remote_code", "user")
-        },
+        kind=params["client"],
+        # A draft is trained on chats, and accepts next to nothing of a raw prompt's continuation.
+        chat_template=params["chat_template"] or params["speculative"] != "none",
+        prompts=prompts.read(Path(params["prompts_file"])) if params["prompts_file"] else (),
+        **{name: params[name] for name in ("range_ratio", "trust_remote_code", "user")},
     )
-    if module.check_mode or not params["concurrency"]:
+    if module.check_mode or not wanted:
         why = "Check mode sends no load." if module.check_mode else "No concurrency is listed."
         return {"checks": [check("requests", "skipped", why)], "points": []}
     labels = {
+        "layout": str(layout),
         "gpus": params["gpus"] or layout.gpus_per_replica,
-        "tp": layout.tp,
+        **{name: getattr(layout, name) for name in ("tp", "dp", "pp")},
         "ep": layout.tp * layout.dp if layout.ep else 1,
         "speculative": params["speculative"],
     }
-    limits = {name: params[name] for name in gate.LIMITS if params[name] is not None}
-    checks, points = gate.run(load, params["concurrency"], labels, limits)
-    return {"checks": checks, "points": points}
+    checks, points = gate.run(
+        Bench(client, labels, *(params[name] for name in ("rounds", "warmup_rounds", "timeout", "gpu_indexes"))),
+        wanted,
+        judge.Judge(
+            limits={name: params[name] for name in judge.LIMITS if params[name] is not None},
+            **{name: params[name] for name in ("min_acceptance_length", "baseline", "max_regression", "on_regression")},
+        ),
+        params["budget"],
+    )
+    changed = bool(params["journal"]) and journal.append(Path(params["journal"]), points)
+    return {"changed": changed, "checks": checks, "points": points}
 
 
 def main() -> None:
@@ -159,12 +228,15 @@ def main() -> None:
         "gpus": {"type": "int"},
         "speculative": {"type": "str", "default": "none"},
         "client": {"type": "str", "choices": ["auto", "rust", "python"], "default": "auto"},
+        "baseline": {"type": "list", "elements": "dict", "default": []},
+        "gpu_indexes": {"type": "list", "elements": "int", "default": []},
+        "journal": {"type": "path"},
         "trust_remote_code": {"type": "bool", "default": False},
         "user": {"type": "str"},
         **ENDPOINT_OPTIONS,
         **BENCH,
     }
-    execute(AnsibleModule(options, supports_check_mode=True), bench, needs=["requests"])
+    execute(AnsibleModule(options, supports_check_mode=True), bench, needs=["requests", "prometheus_client"])
 
 
 if __name__ == "__main__":

@@ -50,6 +50,10 @@ options:
   replaces:
     description: For V(started), the id of the release that must still be current, or an empty string for none.
     type: str
+  trial:
+    description: For V(started), always take the host out of service, and stop this run's last trial.
+    type: bool
+    default: false
   gates:
     description: For V(committed), each gate's checks. V(start) and V(smoke) must have passed, and none may have failed.
     type: dict
@@ -100,6 +104,15 @@ urls:
   description: The private address of each replica.
   type: list
   elements: str
+  returned: for V(started)
+gpus:
+  description: The first replica's GPUs.
+  type: list
+  elements: int
+  returned: for V(started)
+start_seconds:
+  description: How long the start took.
+  type: float
   returned: for V(started)
 diagnosis:
   description: What the P(modelops.vllm.diagnose#filter) filter makes of the log.
@@ -167,7 +180,7 @@ def step(module: AnsibleModule) -> dict[str, Any]:
     steps: dict[str, Callable[[], dict[str, Any]]] = {
         "locked": pivot.lock,
         "staged": lambda: pivot.stage(release),
-        "started": lambda: pivot.start(release, params["replaces"]),
+        "started": lambda: pivot.start(release, params["replaces"], trial=params["trial"]),
         "committed": lambda: pivot.commit(params["gates"], params["points"], params["reference"]),
         "restored": lambda: pivot.restore(params["reason"]),
         "unlocked": pivot.unlock,
@@ -194,6 +207,7 @@ def main() -> None:
         "pivot": {"type": "dict", "required": True, "options": PIVOT},
         "release": {"type": "dict"},
         "replaces": {"type": "str"},
+        "trial": {"type": "bool", "default": False},
         "gates": {"type": "dict", "default": {}},
         "points": {"type": "list", "elements": "dict", "default": []},
         "reference": {"type": "dict"},

@@ -24,6 +24,11 @@ def entries(folders: Sequence[str] = ()) -> dict[str, Path]:
     return found
 
 
+def name_of(model: str) -> str:
+    """The catalog's name for a repository that it has. Anything else stays as it is."""
+    return next((name for name, path in entries().items() if _profile.read(path).repo == model), model)
+
+
 def stored_checkpoints(repos: Sequence[str]) -> dict[str, Any]:
     stored = _profile_yaml.load(BUILT_IN / "stored/checkpoints.yml")
     return {repo: stored[repo] for repo in repos if repo in stored}

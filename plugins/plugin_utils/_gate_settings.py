@@ -8,6 +8,7 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils import _gate_options
+from ..module_utils._bench import shapes
 from ..module_utils._errors import Refusal, suggestion
 from ..module_utils._smoke import suite
 from ..module_utils._smoke.plan import Plan
@@ -15,7 +16,7 @@ from ..module_utils._smoke.plan import Plan
 
 def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Checked, converted and with their defaults."""
-    spec = {"smoke": _gate_options.PROFILE_SMOKE, "bench": _gate_options.BENCH}[gate]
+    spec = {"smoke": _gate_options.PROFILE_SMOKE, "bench": _gate_options.PROFILE_BENCH}[gate]
     for key in given:
         if key not in spec:
             raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
@@ -26,4 +27,6 @@ def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
     _gate_options.require_positive(settings)
     if gate == "smoke":
         suite.require_valid(Plan.of(settings))
+    else:
+        shapes.listed(settings)
     return settings

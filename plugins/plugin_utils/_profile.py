@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -44,17 +44,17 @@ def read(path: Path, variant: str = "") -> Profile:
             data = _recipe.to_profile(data, variant or "default")
         if not isinstance(data, dict):
             raise Refusal("It is not a mapping.", "It needs at least a line like `repo: org/name`.")
-        _require_known(data, ("repo", "revision", *FOR_PEOPLE, "hardware", *Settings.KEYS), "key")
+        require_known(data, ("repo", "revision", *FOR_PEOPLE, "hardware", *Settings.KEYS), "key")
         given = data.get("repo")
         repo, pasted_revision = hub_id(given.strip() if isinstance(given, str) else "")
         if not repo:
             raise Refusal("It has no repo." if given is None else f"Its repo is {given!r}.", "Write `repo: org/name`.")
         cards = mapping("hardware", data.get("hardware"))
-        _require_known(cards, CARDS, "card")
+        require_known(cards, CARDS, "card")
         hardware = {}
         for card, entry in cards.items():
             with located(f"Under hardware.{card}:"):
-                _require_known(mapping(card, entry), Settings.KEYS, "key")
+                require_known(mapping(card, entry), Settings.KEYS, "key")
                 hardware[card] = Settings.parse(entry or {})
         revision = _profile_yaml.as_written(data.get("revision")) or pasted_revision
         name = "-".join(filter(None, [path.stem, variant])).lower()
@@ -66,10 +66,10 @@ def located(where: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise Refusal(f"{where} {refusal.cause}", refusal.remedy) from None
+        raise Refusal(f"{where} {refusal.cause}".lstrip(), refusal.remedy) from None
 
 
-def _require_known(data: dict[Any, Any], known: Collection[str], what: str) -> None:
+def require_known(data: Mapping[Any, Any], known: Collection[str], what: str) -> None:
     for key in data:
         if key not in known:
             raise Refusal(f"'{key}' is not a known {what}.{suggestion(str(key), known)}", f"Use {', '.join(known)}.")

@@ -70,6 +70,7 @@ class Wishes:
             "layout": str(layout),
             "is_layout_open": not (any(layer.layout for layer in layers) or Layout.named_in(serve)),
             "current_layout": current["layout"] if current.get("name") == profile.name else None,
+            "baseline": _baseline(profile.repo, known),
             "expected_version": expected_version(engine, known),
             "engine": {
                 "source": engine,
@@ -116,6 +117,12 @@ def _layout(layers: Sequence[Settings], serve: options.Options) -> Layout:
 def _served_names(profile: Profile, serve: options.Options) -> list[str]:
     given = serve.get("served-model-name") or [profile.name, profile.repo]
     return list(dict.fromkeys([*map(str, given if isinstance(given, list) else [given]), "default"]))
+
+
+def _baseline(repo: str, known: Record) -> list[dict[str, Any]]:
+    """The points of this host's last good release of the model."""
+    same = (each for each in record.served(known) if each["release"]["snapshots"][0]["repo"] == repo)
+    return next((each["points"] for each in same if each.get("points")), [])
 
 
 def _snapshot(repo: str, profile_revision: str, asked: str, known: Record) -> dict[str, str]:

@@ -16,6 +16,7 @@ SOUND = (
     "staged",
     "unchanged",
     "switched",
+    "swept",
     "would switch",
     "taken back",
     "verified",

@@ -51,3 +51,10 @@ def test_an_empty_inventory_is_an_error_and_not_a_success(tmp_path):
 
     assert run.status != 0
     assert "The inventory has no hosts" in run.output
+
+
+def test_a_bad_search_space_stops_a_sweep(inventory):
+    run = Run("sweep", inventory, model="smollm2-135m", sweep={"layouts": "tp1", "lenghts": "1k/1k"}).wait()
+    assert run.status != 0
+    assert "Did you mean 'lengths'?" in " ".join(run.output.split())
+    assert "Read the host's system" not in run.output

@@ -1,43 +1,170 @@
+import time
+from dataclasses import dataclass
+
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._bench import gate
-
-RESULT = {
-    "num_prompts": 8,
-    "completed": 8,
-    "duration": 2,
-    "output_throughput": 400,
-    "median_tpot_ms": 12.5,
-    "median_ttft_ms": 90,
-}
+from ansible_collections.modelops.vllm.plugins.module_utils._bench import counters, gate, power, prompts, shapes
+from ansible_collections.modelops.vllm.plugins.module_utils._bench.judge import Judge
+from ansible_collections.modelops.vllm.plugins.module_utils._bench.shapes import Shape
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from samples import point
+from support import DATA, needs_data
 
 
-def point(**changes):
-    return gate.to_point({**RESULT, **changes}, {"gpus": 4, "concurrency": 8})
+def verdicts(points, **settings):
+    return {each["name"]: each["status"] for each in Judge(**settings).run(points)}
 
 
 def test_a_point_uses_the_published_definitions():
-    assert (point()["tok_s_user"], point()["tok_s_gpu"]) == (80, 100)
+    assert [point()[name] for name in ("tok_s_user", "tok_s_gpu", "total_tok_s_gpu", "joules_per_token")] == [
+        80,
+        100,
+        300,
+        2,
+    ]
 
 
 @pytest.mark.parametrize(
-    ("limits", "status"),
+    ("option", "limit", "status"),
     [
-        ({"min_tok_s_user": 80}, "pass"),
-        ({"min_tok_s_user": 81}, "fail"),
-        ({"min_tok_s_gpu": 101}, "fail"),
-        ({"max_ttft_ms": 90}, "pass"),
-        ({"max_ttft_ms": 89}, "fail"),
+        ("min_tok_s_user", 80, "pass"),
+        ("min_tok_s_user", 81, "fail"),
+        ("min_tok_s_gpu", 101, "fail"),
+        ("max_ttft_ms", 90, "pass"),
+        ("max_ttft_ms", 89, "fail"),
+        ("max_tpot_ms", 12, "fail"),
     ],
 )
-def test_limits_are_held_against_the_best_point(limits, status):
-    assert gate.judge([point(), point(median_tpot_ms=50, median_ttft_ms=900)], limits)[-1]["status"] == status
+def test_limits_are_held_against_the_best_point(option, limit, status):
+    assert verdicts([point(), point(median_tpot_ms=50, median_ttft_ms=900)], limits={option: limit})[option] == status
 
 
 def test_one_failed_request_fails_the_gate():
-    assert [(each["status"], each["detail"]) for each in gate.judge([point(completed=7)], {})] == [
+    assert [(each["status"], each["detail"]) for each in Judge().run([point(failed=1)])] == [
         ("fail", "1 of 8 requests failed.")
     ]
 
 
-def test_a_figure_that_is_missing_does_not_pass_its_limit():
-    assert gate.judge([point(median_tpot_ms=0)], {"min_tok_s_user": 1})[-1]["status"] == "fail"
+@pytest.mark.parametrize("points", [[], [point(tok_s_user=None)]])
+def test_a_figure_that_is_missing_does_not_pass_its_limit(points):
+    assert verdicts(points, limits={"min_tok_s_user": 1})["min_tok_s_user"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings", "status"),
+    [
+        ({"tok_s_user": 73}, {}, "pass"),
+        ({"tok_s_user": 70}, {}, "fail"),
+        ({"tok_s": 350}, {}, "fail"),
+        ({"tok_s_user": 70}, {"max_regression": 0.2}, "pass"),
+        ({"tok_s_user": 70, "std_tpot_ms": 2}, {}, "pass"),  # three standard errors are 21%
+        ({"tok_s_user": 70, "spread": 0.15}, {}, "pass"),
+        ({"tok_s_user": 30, "std_tpot_ms": 200}, {}, "fail"),
+        ({"tok_s_user": 70}, {"on_regression": "warn"}, "warn"),
+        ({"tok_s_user": 70, "layout": "tp2"}, {}, "warn"),
+        ({"tok_s_user": 70, "other_tokens": 500}, {}, "warn"),
+        ({"tok_s_user": 70, "concurrency": 64}, {}, "skipped"),
+    ],
+)
+def test_regression(changes, settings, status):
+    assert verdicts([point(**changes)], baseline=[point()], **settings)["regression"] == status
+
+
+@pytest.mark.parametrize(
+    ("method", "drafts", "length", "status"),
+    [
+        ("eagle3", 100, 2.6, "pass"),
+        ("eagle3", 100, 1.02, "fail"),
+        ("mtp", 0, None, "fail"),
+        ("ngram", 100, 1.02, "warn"),
+        ("mtp", None, None, "warn"),
+    ],
+)
+def test_acceptance(method, drafts, length, status):
+    assert verdicts([point(speculative=method, drafts=drafts, acceptance_length=length)])["acceptance"] == status
+
+
+def test_other_traffic_is_said():
+    assert ("traffic" in verdicts([point(other_tokens=3)]), verdicts([point(other_tokens=90)])["traffic"]) == (
+        False,
+        "warn",
+    )
+
+
+@dataclass
+class Replay:
+    speeds: list
+
+    def require_room(self, wanted):
+        pass
+
+    def measure(self, shape, end):
+        return point(tok_s_user=self.speeds[0] / 5, tok_s=self.speeds.pop(0))
+
+
+@pytest.mark.parametrize(("speeds", "status"), [([400], "pass"), ([300, 390], "pass"), ([300, 305], "fail")])
+def test_a_slow_point_is_measured_again_before_it_counts(speeds, status):
+    checks, _points = gate.run(bench := Replay(speeds), [Shape.of(point())], Judge(baseline=[point()]), None)
+    assert (checks[-1]["status"], bench.speeds) == (status, [])
+
+
+def page(drafts, *by_position):
+    lines = [
+        f'{counters.BY_POSITION}{{engine="{e}",position="{n}"}} {c}' for e in "01" for n, c in enumerate(by_position)
+    ]
+    totals = {counters.DRAFTS: drafts, counters.DRAFTED: drafts * 2, counters.ACCEPTED: sum(by_position)}
+    return (
+        "\n".join(lines + [f'{name}{{engine="{e}"}} {count}.0' for e in "01" for name, count in totals.items()]) + "\n"
+    )
+
+
+def test_acceptance_is_that_of_the_counters_change_over_all_engines():
+    changed = counters.change(counters.parse(page(1000, 0, 0)), counters.parse(page(1100, 80, 40)))
+    assert (changed["acceptance_length"], changed["acceptance_rate"]) == (2.2, 0.6)
+    assert (changed["acceptance_by_position"], changed["preemptions"]) == ([0.8, 0.4], None)
+
+
+@needs_data
+def test_a_real_metrics_page():
+    after = counters.parse((DATA / "metrics/cpu-0.32.0-ngram.txt").read_text())
+    changed = counters.change(dict.fromkeys(after, 0), after)
+    assert [changed[name] for name in ("acceptance_length", "acceptance_by_position", "preemptions")] == [
+        4,
+        [1, 1, 1],
+        0,
+    ]
+
+
+@pytest.mark.parametrize(("second", "joules"), [("250.5", 800), ("[N/A]", None)])
+def test_energy_needs_every_card_of_the_server(tmp_path, monkeypatch, second, joules):
+    (tmp_path / "nvidia-smi").write_text(
+        f"#!/bin/sh\nprintf '0, 999\\n1, 149.5\\n2, {second}\\n'; : > {tmp_path}/ran\n"
+    )
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with power.watched([1, 2]) as readings:
+        while not (readings if joules else (tmp_path / "ran").exists()):
+            time.sleep(0.01)
+    assert power.joules([(0, 50), *readings], readings[-1][0] if readings else 9, 2) == joules
+
+
+def test_numbers_as_people_write_them():
+    assert (
+        shapes.concurrencies("1, 2,4") == shapes.concurrencies([1, "2", 4]) == shapes.concurrencies("1-4") == [1, 2, 4]
+    )
+    assert shapes.concurrencies("4..48") == [4, 8, 16, 32, 48]
+    assert shapes.lengths("1k/1k, 8K/512") == shapes.lengths(["1k1k", "8192:512"]) == [(1024, 1024), (8192, 512)]
+
+
+@pytest.mark.parametrize("written", [0, "0-4", "8-2", "many", -1, True, 1.5])
+def test_a_concurrency_that_is_none(written):
+    with pytest.raises(Refusal, match="is not a concurrency"):
+        shapes.concurrencies([written])
+
+
+def test_a_prompts_file(tmp_path):
+    (tmp_path / "a.txt").write_bytes('\ufeffone\r\n\r\n{"two"}\r\n'.encode())
+    (tmp_path / "b.jsonl").write_text('{"prompt": "a\\nb"}\n{"text": "c"}\n')
+    assert prompts.read(tmp_path / "a.txt") == ["one", '{"two"}']
+    assert len(set(prompts.dataset(["same"], 5).splitlines())) == 5
+    with pytest.raises(Refusal, match="Line 2 of"):
+        prompts.read(tmp_path / "b.jsonl")

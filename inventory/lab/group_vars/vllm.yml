@@ -47,3 +47,6 @@ vllm_pivot_bench:
   input_len: 32
   output_len: 16
   rounds: 1
+  # The lab's hosts and the controller share a few cores, so its speeds vary too much to judge.
+  budget: 300
+  on_regression: ignore

@@ -1,10 +1,11 @@
-"""Measures one point with the engine's own load client."""
+"""Runs the engine's own load client."""
 
 from __future__ import annotations
 
 import os
 import secrets
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,59 +14,77 @@ from .. import _files
 from .._commands import as_user, run
 from .._endpoint import Endpoint
 from .._errors import Refusal
+from . import prompts
+from .shapes import Shape
 
 
 @dataclass(frozen=True)
-class Load:
+class Client:
     endpoint: Endpoint
     engine: Path
     tokenizer: str
-    input_len: int
-    output_len: int
-    rounds: int
-    timeout: float
-    client: str = "auto"
+    kind: str = "auto"
+    range_ratio: float = 1
+    chat_template: bool = False
+    prompts: Sequence[str] = ()
     trust_remote_code: bool = False
     user: str | None = None
 
     def program(self) -> Path:
         """`vllm-rs` starts at once, where the Python client first spends seconds importing torch."""
         rust = next(self.engine.glob("lib/python*/site-packages/vllm/vllm-rs"), None)
-        if self.client == "rust" and not rust:
+        if self.kind == "rust" and not rust:
             raise Refusal(f"{self.engine} has no vllm-rs.", "Set client to auto or python.")
-        return rust if rust and self.client != "python" else self.engine / "bin/vllm"
+        return rust if rust and self.kind != "python" else self.engine / "bin/vllm"
 
-    def measure(self, concurrency: int) -> dict[str, Any]:
+    def run(self, shape: Shape, requests: int, timeout: float) -> dict[str, Any]:
         """The client's own result file."""
         with tempfile.TemporaryDirectory(prefix="vllm-bench-") as scratch:
             options = {
-                "backend": "openai",
+                "backend": "openai-chat" if self.chat_template else "openai",
+                "endpoint": "/v1/chat/completions" if self.chat_template else "/v1/completions",
                 "base-url": self.endpoint.url,
                 "model": self.endpoint.model,
                 "tokenizer": self.tokenizer,
-                "dataset-name": "random",
-                "random-input-len": self.input_len,
-                "random-output-len": self.output_len,
-                "max-concurrency": concurrency,
-                "num-prompts": concurrency * self.rounds,
+                **self._dataset(shape, requests, Path(scratch)),
+                "max-concurrency": shape.concurrency,
+                "num-prompts": requests,
                 "temperature": 0,
                 # Prompts that the server has seen before would measure its prefix cache.
                 "seed": secrets.randbelow(2**31),
-                "percentile-metrics": "ttft,tpot,e2el",
-                "metric-percentiles": "90,99",
+                "percentile-metrics": "ttft,tpot,itl,e2el",
+                "metric-percentiles": "90,99,99.9",
                 "result-dir": scratch,
                 "result-filename": "result.json",
             }
             argv = [str(self.program()), "bench", "serve", "--ignore-eos", "--save-result", "--disable-tqdm"]
             argv += [f"--{name}={value}" for name, value in options.items()]
             argv += ["--trust-remote-code"] if self.trust_remote_code else []
+            argv += ["--skip-chat-template"] if self.prompts else []  # the server applies it
             user = self.user or ("nobody" if self.trust_remote_code else None)
             remedy = "Check the tokenizer, the lengths and the server's journal."
-            run(argv, env=self._environment(scratch), timeout=self.timeout, remedy=remedy, **as_user(user, scratch))
+            run(argv, env=self._environment(scratch), timeout=timeout, remedy=remedy, **as_user(user, scratch))
             result: dict[str, Any] | None = _files.read_json(Path(scratch, "result.json"))
         if not result:
             raise Refusal("The load client wrote no result.", remedy)
         return result
+
+    def _dataset(self, shape: Shape, requests: int, scratch: Path) -> dict[str, Any]:
+        if self.prompts:
+            _files.write(scratch / "prompts.jsonl", prompts.dataset(self.prompts, requests))
+            return {
+                "dataset-name": "custom",
+                "dataset-path": scratch / "prompts.jsonl",
+                "custom-output-len": shape.output_len,
+            }
+        # InferenceX draws lengths from ratio x length up to the length. vLLM draws them either side of a middle.
+        middle = (1 + self.range_ratio) / 2
+        return {
+            "dataset-name": "random",
+            "random-input-len": max(1, int(shape.input_len * middle)),
+            "random-output-len": max(1, int(shape.output_len * middle)),
+            "random-range-ratio": (1 - self.range_ratio) / (1 + self.range_ratio),
+        }
 
     def _environment(self, home: str) -> dict[str, str]:
         env = {**os.environ, "HOME": home, "CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -79,18 +79,25 @@ class Pivot:
             unit.write(candidate)
         return {**result, "changed": bool(diffs), "diff": diffs}
 
-    def start(self, release: Release, replaces: str | None) -> Result:
-        """Arms the revert timer and launches the start. `replaces` is the release that the pivot expects."""
+    def start(self, release: Release, replaces: str | None, *, trial: bool = False) -> Result:
+        """Arms the revert timer and launches the start. `replaces` is the release that the pivot expects.
+
+        A `trial` has the host to itself, and takes the place of this run's last one.
+        """
         self.lock()
         pending = jobs.switch()
         if pending and pending["candidate"]["id"] == record.identify(release):
             return {}  # a request sent again after a lost connection
         known = record.load()
         current = known["current"]
-        if pending or replaces not in (None, current["id"] if current else ""):
+        if (pending and not (trial and self.is_switching())) or replaces not in (
+            None,
+            current["id"] if current else "",
+        ):
             cause = f"The host changed while this pivot waited, and now serves {record.label(current)}."
             raise Refusal(cause, "Run it again if you still want it.")
-        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), self.policy)
+        policy = replace(self.policy, side_by_side=False, leaving=unit.installed()) if trial else self.policy
+        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
         if absent := status.missing_files(candidate):
             raise Refusal(f"{record.label(candidate)} cannot start: {'; '.join(absent)}.", "Pivot to it instead.")
         if not systemd.is_active(gateway.UNIT):

@@ -22,6 +22,7 @@ class Policy:
     first_port: int = 18100
     allowed_gpus: Sequence[int] = ()
     side_by_side: bool = True
+    leaving: Sequence[str] = ()  # units that will be stopped, besides the current release's
 
 
 def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tuple[Deployment, bool]:
@@ -64,7 +65,7 @@ def choose_gpus(
             f"The layout {layout} needs {needed} GPUs and this host offers {len(allowed)}.", "Choose a smaller one."
         )
     ours = {index for replica in current["replicas"] for index in replica["gpus"]} if current else set()
-    strangers = {gpu["index"]: occupants(gpu, record.units(current)) for gpu in allowed}
+    strangers = {gpu["index"]: occupants(gpu, [*record.units(current), *policy.leaving]) for gpu in allowed}
     usable = [index for index, others in strangers.items() if not others]
     free = [index for index in usable if index not in ours]
     # Not at the price of a slower all-reduce for as long as the release serves.

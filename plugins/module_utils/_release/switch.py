@@ -39,6 +39,7 @@ class Steps:
             unit.write(candidate)
             if pending["in_place"]:
                 self._take_out_of_service()
+                systemd.stop(_others(candidate))
             else:
                 self.say(f"{record.label(self.current)} keeps serving: other GPUs are free")
             self._wait_for_gpus(candidate["replicas"])
@@ -50,7 +51,8 @@ class Steps:
             self._bring_up(candidate)
         candidate["start_seconds"] = round(time.monotonic() - began, 1)
         _files.write_json(paths.SWITCH, {**pending, "candidate": candidate, "invocations": _invocations(candidate)})
-        return {"checks": [_start_check(candidate)], "urls": record.urls(candidate)}
+        where = {"urls": record.urls(candidate), "gpus": candidate["replicas"][0]["gpus"]}
+        return {"checks": [_start_check(candidate)], "start_seconds": candidate["start_seconds"], **where}
 
     def commit(self) -> Result:
         pending = _pending()

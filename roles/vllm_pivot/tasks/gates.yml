@@ -20,9 +20,13 @@
         engine: "{{ __vllm_pivot_release.engine.path }}"
         tokenizer: "{{ __vllm_pivot_release.snapshots[0].path }}"
         layout: "{{ __vllm_pivot_release.layout }}"
-        speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default(omit) }}"
+        speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default('draft_model') if __vllm_pivot_speculates else omit }}"
+        gpu_indexes: "{{ __vllm_pivot_indexes }}"
+        baseline: "{{ __vllm_pivot_baseline }}"
         trust_remote_code: "{{ '--trust-remote-code' in __vllm_pivot_release.argv }}"
         user: "{{ __vllm_pivot_release.user }}"
+      vars:
+        __vllm_pivot_speculates: "{{ 'speculative-config' in __vllm_pivot_release.serve }}"
       register: __vllm_pivot_bench
 
     # Some corruption shows only after load. A first release is compared with itself before that load.
@@ -34,4 +38,4 @@
       vars:
         __vllm_pivot_measured: "{{ __vllm_pivot_smoke.results[0].reference | default(none) }}"
       register: __vllm_pivot_smoke_again
-      when: __vllm_pivot_bench.points | default([]) | length > 0
+      when: __vllm_pivot_release.bench.concurrency | length > 0

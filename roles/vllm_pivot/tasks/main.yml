@@ -14,20 +14,8 @@
       ansible.builtin.import_tasks: fit.yml
       when: vllm_host_state.gpus | length > 0
 
-    - name: Lock the host
-      ansible.builtin.import_tasks: lock.yml
-
-    - name: Prepare the host
-      ansible.builtin.import_role:
-        name: modelops.vllm.vllm_host
-
-    - name: Install the engine
-      ansible.builtin.import_role:
-        name: modelops.vllm.vllm_engine
-      vars:
-        vllm_engine_source: "{{ __vllm_pivot_request.engine.source }}"
-        vllm_engine_leader: "{{ __vllm_pivot_request.engine.leader }}"
-        __vllm_engine_all_pins: "{{ __vllm_pivot_request.engine.pins }}"
+    - name: Lock the host and install the engine
+      ansible.builtin.import_tasks: provide.yml
 
     - name: Settle the options for this layout and engine
       ansible.builtin.set_fact:
@@ -48,19 +36,7 @@
 
     - name: Put the release together
       ansible.builtin.set_fact:
-        __vllm_pivot_release:
-          name: "{{ __vllm_pivot_request.name }}"
-          layout: "{{ __vllm_pivot_request.layout }}"
-          engine: "{{ vllm_engine_result.engine }}"
-          snapshots: "{{ __vllm_pivot_request.snapshots }}"
-          serve: "{{ __vllm_pivot_request.serve }}"
-          argv: "{{ vllm_model_check_result.argv | default(none) }}"
-          env: "{{ __vllm_pivot_request.env }}"
-          smoke: "{{ __vllm_pivot_request.smoke }}"
-          bench: "{{ __vllm_pivot_request.bench }}"
-          user: "{{ vllm_host_user }}"
-          home: "{{ vllm_host_dir }}/home/{{ vllm_engine_result.engine.id }}"
-          address: "{{ vllm_service_address }}"
+        __vllm_pivot_release: "{{ __vllm_pivot_staged_release }}"
 
     - name: Write its units
       ansible.builtin.import_role:

@@ -1,10 +1,6 @@
 ---
 - name: Report | Unlock the host
-  modelops.vllm.vllm_release:
-    state: unlocked
-    pivot: "{{ vllm_service_pivot }}"
-  failed_when: false  # a lock that stays behind expires
-  when: __vllm_pivot_lock is defined and __vllm_pivot_lock is succeeded
+  ansible.builtin.import_tasks: unlock.yml
 
 - name: Report | Report on the fleet  # noqa: run-once[task]
   run_once: true

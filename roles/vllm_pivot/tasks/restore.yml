@@ -16,6 +16,9 @@
       outcome: "{{ 'failed' if __vllm_pivot_restore is skipped else 'ROLLBACK FAILED' if __vllm_pivot_restore is failed else 'rolled back' }}"
       serving: "{{ vllm_pivot_state.serving if __vllm_pivot_restore is skipped else __vllm_pivot_restore.serving | default('unknown') }}"
       gates: "{{ __vllm_pivot_gates | combine({'restored': __vllm_pivot_restore | modelops.vllm._checks}) }}"
+      points: "{{ __vllm_pivot_bench.points | default([]) }}"
+      start_seconds: "{{ __vllm_pivot_start.start_seconds | default(none) }}"
+      before: "{{ __vllm_pivot_before }}"
       notes: "{{ vllm_pivot_state.notes + [__vllm_pivot_error] + ([__vllm_pivot_unasked] if __vllm_pivot_is_unasked else []) }}"
     __vllm_pivot_is_unasked: "{{ __vllm_pivot_restore is failed and __vllm_pivot_restore.checks is not defined }}"
     __vllm_pivot_unasked: The host could not be told to roll back. Its revert timer or its next boot will. Check with the status playbook.

@@ -35,6 +35,7 @@
       ansible.builtin.import_tasks: gates.yml
       vars:
         __vllm_pivot_urls: "{{ __vllm_pivot_start.urls }}"
+        __vllm_pivot_indexes: "{{ __vllm_pivot_start.gpus }}"
 
     - name: Switch host | Commit it and open the gateway
       modelops.vllm.vllm_release:
@@ -59,6 +60,8 @@
           serving: "{{ __vllm_pivot_commit.serving }}"
           gates: "{{ __vllm_pivot_gates }}"
           points: "{{ __vllm_pivot_bench.points | default([]) }}"
+          start_seconds: "{{ __vllm_pivot_start.start_seconds }}"
+          before: "{{ __vllm_pivot_before }}"
 
   rescue:
     - name: Switch host | Roll back

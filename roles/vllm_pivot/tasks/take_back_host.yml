@@ -2,6 +2,7 @@
 - name: Take back host | Aim at the release that it had
   ansible.builtin.set_fact:
     __vllm_pivot_release: "{{ __vllm_pivot_current.release }}"
+    __vllm_pivot_is_going_back: true
     __vllm_pivot_cache: {key: ""}
 
 - name: Take back host | Switch to it

@@ -14,6 +14,8 @@
       vars:
         __vllm_pivot_release: "{{ __vllm_pivot_current.release }}"
         __vllm_pivot_smoke_arguments: "{{ __vllm_pivot_current.release | modelops.vllm._smoke_arguments(vllm_host_state.record) }}"
+        __vllm_pivot_indexes: "{{ __vllm_pivot_current.replicas[0].gpus }}"
+        __vllm_pivot_baseline: "{{ __vllm_pivot_current.points }}"
         __vllm_pivot_urls: "{{ vllm_host_state.urls }}"
 
   rescue:

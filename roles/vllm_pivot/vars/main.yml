@@ -26,6 +26,20 @@ __vllm_pivot_host_hardware:
   host: "{{ vllm_host_state.host }}"
 __vllm_pivot_hardware: "{{ __vllm_pivot_host_hardware }}"
 
+__vllm_pivot_staged_release:
+  name: "{{ __vllm_pivot_request.name }}"
+  layout: "{{ __vllm_pivot_request.layout }}"
+  engine: "{{ vllm_engine_result.engine }}"
+  snapshots: "{{ __vllm_pivot_request.snapshots }}"
+  serve: "{{ __vllm_pivot_request.serve }}"
+  argv: "{{ vllm_model_check_result.argv | default(none) }}"
+  env: "{{ __vllm_pivot_request.env }}"
+  smoke: "{{ __vllm_pivot_request.smoke }}"
+  bench: "{{ __vllm_pivot_request.bench }}"
+  user: "{{ vllm_host_user }}"
+  home: "{{ vllm_host_dir }}/home/{{ vllm_engine_result.engine.id }}"
+  address: "{{ vllm_service_address }}"
+
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
 __vllm_pivot_states: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, 'vllm_pivot_state'))) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
@@ -39,6 +53,12 @@ __vllm_pivot_gates:
   smoke: "{{ __vllm_pivot_smoke | default({}) | modelops.vllm._checks }}"
   bench: "{{ __vllm_pivot_bench | default({}) | modelops.vllm._checks }}"
   smoke again: "{{ __vllm_pivot_smoke_again | default({}) | modelops.vllm._checks }}"
+# Going back is never held up for being slower.
+__vllm_pivot_baseline: "{{ __vllm_pivot_request.baseline if __vllm_pivot_request is defined and not __vllm_pivot_is_going_back | default(false) else [] }}"
+__vllm_pivot_before:
+  serving: "{{ vllm_host_state.serving }}"
+  points: "{{ __vllm_pivot_current.points | default([]) }}"
+  start_seconds: "{{ __vllm_pivot_current.start_seconds | default(none) }}"
 __vllm_pivot_error: >-
   {{ ansible_failed_task.name }}:
   {{ ansible_failed_result | modelops.vllm._checks | selectattr('status', 'eq', 'fail') | map(attribute='detail') | join(' ') }}

@@ -1,5 +1,7 @@
 """`bad` takes all eight cards, so `blue` has to stop for it and be brought back."""
 
+import re
+
 from lab.drive import put, record, shell
 
 DEMANDING = """
@@ -39,9 +41,15 @@ def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_
     for host, (fault, _, _) in zip(fleet.hosts, cases):
         fleet.set_fault(host, "bad", fault)
 
-    run = fleet.run("pivot", model="bad", vllm_pivot_batches=[3])
+    bench = {**record(fleet.hosts[2])["current"]["release"]["bench"], "on_regression": "fail"}
+
+    run = fleet.run("pivot", model="bad", vllm_pivot_batches=[3], vllm_pivot_bench=bench)
 
     assert run.outcomes == ["rolled back"] * 3, run
+    # Only a warning, since the layout is another.
+    assert "regression: warn. tok_s_user fell from" in run.output
+    assert re.search(r"lab23 +tok/s/user, 8/8 at 2 +[\d.]+ +[45]\.\d +-\d\d%", run.output), run
+    assert "lab23  seconds to start" in run.output
     for host, (_, gate, said) in zip(fleet.hosts, cases):
         gates = run.hosts[host.name]["gates"]
         assert said in next(check["detail"] for check in gates[gate] if check["status"] == "fail")

@@ -1,0 +1,43 @@
+"""A sweep that is killed and resumed, over a layout that works, one that crashes and one that cannot fit."""
+
+import json
+import signal
+
+from lab.drive import shell, wait_for
+
+SPACE = {"layouts": "tp8,tp4,tp3", "speculative": [False, True], "lengths": "16/100", "concurrency": "1,2", "rounds": 1}
+JOURNAL = "/var/lib/modelops-vllm/sweeps/*.json"
+
+
+def test_a_killed_sweep_puts_the_releases_back_and_the_next_one_fills_the_gaps(fleet, tmp_path):
+    hosts = good, crashing = fleet.hosts[:2]
+    given = {"model": "green", "sweep": SPACE, "vllm_sweep_dir": str(tmp_path), "vllm_sweep_target": "10"}
+    fleet.set_fault(crashing, "green", "crash")
+
+    killed = fleet.begin("sweep", *hosts, **given)
+    wait_for(lambda: "(item=tp8, 16/100 at 1)" in killed.output or killed.process.poll() is not None, 240)
+    killed.process.kill()
+    first = killed.wait()
+    assert first.status == -signal.SIGKILL, first
+    for host in hosts:
+        fleet.wait_until(host, "[ ! -e /run/modelops-vllm/switch.json ]")
+        shell(host, "rm -f /run/modelops-vllm/lease.json")
+    assert fleet.story(good) == ["blue", "-", "blue"]
+    kept = json.loads(shell(good, f"cat {JOURNAL}"))["points"]
+
+    run = fleet.run("sweep", *hosts, **given)
+
+    assert (run.status, run.outcomes) == (0, ["swept"] * 2), run
+    (folder,) = tmp_path.iterdir()
+    results = json.loads((folder / "results.json").read_text())
+    assert [(each["host"], each["layout"]) for each in results["points"]] == [(good.name, "tp8")] * 4
+    assert {each["duration_s"] for each in kept} < {each["duration_s"] for each in results["points"]}
+    assert [(each["label"], each["diagnosis"]["kind"]) for each in results["failures"]] == [
+        ("tp4", "kv_cache_too_small"),
+        ("tp4 + ngram", "kv_cache_too_small"),
+    ]
+    assert "TP3 does not divide" in results["left_out"][0]["reason"]
+    assert "-e model=green -e layout=tp8" in run.output
+    for host in hosts:
+        assert (set(fleet.story(host)), fleet.story(host)[-1]) == ({"blue", "-"}, "blue")
+        assert shell(host, f"ls /etc/systemd/system {JOURNAL} 2>/dev/null | grep -c sweep || true") == "0"

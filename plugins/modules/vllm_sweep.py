@@ -1,0 +1,90 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: vllm_sweep
+short_description: Plan a sweep and write its results
+description:
+  - Runs on the controller.
+  - Used by the C(vllm_sweep) role.
+version_added: 0.1.0
+author:
+  - modelops.vllm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - modelops.vllm._common
+attributes:
+  check_mode:
+    support: partial
+    details: The step V(report) always writes.
+options:
+  step:
+    description: The step.
+    type: str
+    required: true
+    choices:
+      check: Read the search space.
+      expand: Give each layout's options on one host.
+      assign: Share the layouts that fit among the hosts, and leave out the points that they have.
+      report: Write the results.
+  space:
+    description: A file, an example's name or a mapping.
+    type: raw
+    required: true
+  model:
+    description: The model, in place of the search space's.
+    type: str
+    default: ""
+  target:
+    description: The tokens a second that a user must get.
+    type: raw
+  request:
+    description: For V(expand), the host's pinned request.
+    type: dict
+  engine:
+    description: For V(expand), its engine.
+    type: dict
+  gpus:
+    description: For V(expand), its cards.
+    type: list
+    elements: dict
+    default: []
+  hosts:
+    description: For V(assign) and V(report), what is known of each host.
+    type: dict
+  dest:
+    description: For V(report), the folder in which the run gets one of its own.
+    type: path
+"""
+
+EXAMPLES = r"""
+- name: Check a search space
+  modelops.vllm.vllm_sweep:
+    step: check
+    space: minimax-m3-b300
+"""
+
+RETURN = r"""
+model:
+  description: The model to sweep.
+  type: str
+  returned: for V(check)
+trials:
+  description: Each start of a server, with its options and points.
+  type: list
+  elements: dict
+  returned: for V(expand)
+hosts:
+  description: For each host, the trials C(todo) and those C(left_out).
+  type: dict
+  returned: for V(assign)
+run:
+  description: The content of C(results.json).
+  type: dict
+  returned: for V(report)
+folder:
+  description: Where the files are.
+  type: str
+  returned: for V(report)
+"""

@@ -1,0 +1,53 @@
+"""The files of a finished sweep."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import re
+from pathlib import Path
+
+import jinja2
+
+from ...module_utils import _files
+from . import charts, inferencex, points, results, tables, text_files
+from .results import Run
+
+
+def write(run: Run, under: Path) -> Path:
+    """Into a new folder, so that no earlier run is overwritten."""
+    name = re.sub(r"[^\w.]+", "-", f"{run['model']['name']}-{run['finished'].replace(':', '')}")
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    folder = next(path for path in map(under.joinpath, names) if not path.exists())
+    _files.write_json(folder / results.FILE, run)
+    _files.write(folder / "points.csv", text_files.as_csv(run))
+    _files.write(
+        folder / "inferencex.json", json.dumps([inferencex.to_result(each, run) for each in run["points"]], indent=1)
+    )
+    _files.write(folder / "summary.md", text_files.summary(run))
+    _files.write(folder / "report.html", page(run))
+    return folder
+
+
+def page(run: Run) -> str:
+    scenes = [
+        {
+            "title": tables.scene(*scene),
+            "charts": charts.of_scene(group),
+            "frontier": tables.frontier(group),
+            "matched": tables.matched(group),
+            "measured": tables.measured(group),
+        }
+        for scene, group in points.grouped(run["points"], *tables.SCENE).items()
+    ]
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"))
+    return template.render(
+        model=run["model"]["name"],
+        facts=tables.facts(run),
+        choices=[(tables.choice(run, each), each["command"]) for each in run["choices"]],
+        scenes=scenes,
+        troubles=tables.troubles(run),
+        styles=charts.styles(run["points"]),
+        box=charts,
+    ).lstrip()

@@ -1,0 +1,65 @@
+"""A sweep as Markdown and CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from . import points, tables
+from .results import Run
+from .tables import Table
+
+FIRST_COLUMNS = ("host", "hardware", "layout", "speculative", *points.SHAPE, "tok_s_user", "tok_s_gpu")
+
+
+def summary(run: Run) -> str:
+    lines = [f"## Sweep of {_plain(run['model']['name'])}", "", *(f"- {_plain(fact)}" for fact in tables.facts(run))]
+    for each in run["choices"]:
+        lines += ["", _plain(tables.choice(run, each)), *(["", f"    {each['command']}"] if each["command"] else [])]
+    for scene, group in points.grouped(run["points"], *tables.SCENE).items():
+        lines += [
+            "",
+            f"### {_plain(tables.scene(*scene))}",
+            *_table(tables.frontier(group)),
+            *_table(tables.matched(group)),
+        ]
+    return "\n".join([*lines, *_table(tables.troubles(run)), ""])
+
+
+def comparison(first: Run, second: Run) -> str:
+    lines = [f"- {letter}: {_plain(' '.join(tables.facts(run)))}" for letter, run in zip("AB", (first, second))]
+    if first["method"] != second["method"]:
+        lines.append("- The methods differ, so the figures are not strictly comparable.")
+    table = list(_table(tables.comparison(first, second))) or ["", "The runs share no lengths and concurrency."]
+    return "\n".join([*lines, *table, ""])
+
+
+def as_csv(run: Run) -> str:
+    columns = list(dict.fromkeys([*FIRST_COLUMNS, *(name for point in run["points"] for name in point)]))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([_cell(point.get(name)) for name in columns] for point in run["points"])
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    # A spreadsheet would run it as a formula.
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _table(table: Table) -> Iterator[str]:
+    if table.rows:
+        rules = ["---" if number < table.text_columns else "---:" for number in range(len(table.headings))]
+        yield from ["", f"**{table.title}**", ""]
+        for row in (table.headings, rules, *([_plain(cell) for cell in row] for row in table.rows)):
+            yield f"| {' | '.join(row)} |"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&~@#]|\b_|_\b)", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,3 @@
+---
+# Importing this entry point makes the role's defaults known to a play that does not run the role.
+[]

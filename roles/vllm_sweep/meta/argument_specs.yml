@@ -1,0 +1,28 @@
+---
+argument_specs:
+  main:
+    short_description: Stage a sweep of a model's layouts
+    description:
+      - Installs the engine and the weights, and shares the layouts that fit among the hosts. C(measure) and C(report) follow, each in a play of its own.
+      - The variables of the C(vllm_pivot) role and the roles that it calls apply too.
+    options: &options
+      vllm_sweep_space:
+        description: The search space, as a file on the controller, an example's name or a mapping. The default is C(sweep).
+        type: raw
+      vllm_sweep_target:
+        description: The tokens a second that a user must get. With it, the report names the best layout.
+        type: raw
+        default: ""
+      vllm_sweep_dir:
+        description: The folder on the controller in which each run gets one of its own. The default is C(sweep-results) where you run it.
+        type: path
+      vllm_sweep_point_timeout:
+        description: Seconds for one point.
+        type: int
+        default: 7200
+  measure:
+    short_description: Take the host out of service, measure its layouts and put its release back
+    options: *options
+  report:
+    short_description: Write the results
+    options: *options

@@ -1,0 +1,47 @@
+---
+- name: Check everything before any host changes
+  module_defaults:
+    modelops.vllm.vllm_sweep: "{{ __vllm_sweep_arguments }}"
+  any_errors_fatal: true
+  block:
+    - name: Check the search space  # noqa: run-once[task]
+      modelops.vllm.vllm_sweep:
+        step: check
+      run_once: true
+      register: __vllm_sweep
+
+    - name: Check the model and the hosts
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: preflight
+      vars:
+        vllm_pivot_model: "{{ __vllm_sweep.model }}"
+        vllm_pivot_speculative: "{{ __vllm_sweep.speculates }}"
+
+- name: Stage the sweep
+  any_errors_fatal: true
+  environment: "{{ __vllm_pivot_lease }}"
+  module_defaults:
+    modelops.vllm.vllm_sweep: "{{ __vllm_sweep_arguments }}"
+  block:
+    - name: Lock the host and install the engine
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: provide
+
+    - name: Share out the layouts that fit
+      ansible.builtin.import_tasks: schedule.yml
+
+    - name: Bring what this host's layouts need
+      ansible.builtin.import_tasks: stage.yml
+      when: __vllm_sweep_todo | length > 0
+
+  rescue:
+    - name: Unlock the host
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: unlock
+
+    - name: Stop before any host leaves service
+      ansible.builtin.fail:
+        msg: The sweep could not be staged, and no host left service. The failed task above says why.

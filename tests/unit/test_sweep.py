@@ -1,0 +1,240 @@
+import csv
+import io
+import json
+import re
+import shlex
+
+import pytest
+import yaml
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
+from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
+from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import outputs, results, schedule, space, text_files
+from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep.points import matched_pairs, pareto
+from samples import point
+from support import CHECKOUT, DATA, needs_data
+
+SMALL = {"layouts": "tp4, tp8-ep, tp2", "speculative": [False, True], "lengths": "1k/1k", "concurrency": "1,2"}
+ENGINE = {"id": "e", "version": "0.26.0", "source": "0.26.0", "path": "/e"}
+ENTRY = """
+heron-fp8-b300-vllm-mtp:
+  image: vllm/vllm-openai:nightly
+  model: MiniMaxAI/MiniMax-M3-MXFP8
+  model-prefix: heron
+  runner: b300
+  precision: fp8
+  framework: vllm
+  multinode: false
+  scenarios:
+    fixed-seq-len:
+      - isl: 8192
+        osl: 1024
+        search-space:
+          - {tp: 8, conc-start: 4, conc-end: 12, spec-decoding: mtp}
+          - {tp: 4, ep: 4, conc-list: [64]}
+          - {tp: 8, ep: 8, dp-attn: true, conc-start: 128, conc-end: 128}
+"""
+
+
+def arms(searched):
+    return {
+        (str(arm.layout), arm.speculative): [each.concurrency for each in shapes]
+        for arm, shapes in searched.arms.items()
+    }
+
+
+def host(searched, hardware="8x-b300", refused=(), points=(), model="minimax-m3"):
+    gpus = Hardware.parse(hardware).gpus
+    wishes = Wishes({"model": model, "speculative": searched.speculates})
+    request = wishes.request({"gpus": gpus, "record": {"current": None, "history": []}})
+    request["snapshots"][0]["commit"] = "c" * 40
+    view = schedule.trials(searched, request, ENGINE, gpus)
+    failure = {"name": "memory", "status": "fail", "detail": "Too small.", "remedy": ""}
+    fits = [{"checks": [failure] * (trial["label"] in refused)} for trial in view["trials"]]
+    return {**view, "fits": fits, "points": list(points), "request": request, "engine": ENGINE, "gpus": gpus}
+
+
+def shares(plan):
+    return {name: {each["label"]: len(each["shapes"]) for each in share["todo"]} for name, share in plan.items()}
+
+
+def speed(layout, speculative, concurrency, user, gpu):
+    drafting = (
+        {"drafts": 10, "acceptance_length": 2.4, "acceptance_by_position": [0.8, 0.6]} if speculative != "none" else {}
+    )
+    where = {"layout": layout, "tp": int(layout[2]), "input_len": 1024, "output_len": 1024, "concurrency": concurrency}
+    return point(**where, **drafting, speculative=speculative, tok_s_user=user, tok_s_gpu=gpu)
+
+
+POINTS = [
+    speed("tp4", "none", 1, 50, 12),
+    speed("tp4", "eagle3", 1, 125, 30),
+    speed("tp4", "eagle3", 2, 110, 55),
+    speed("tp8-ep", "eagle3", 1, 190, 24),
+]
+
+
+def finished(name="gpu1", target=100, points=POINTS):
+    searched = space.find({**SMALL, "serve": {"chat-template": "a 'b'"}})
+    troubles = {"left_out": [], "failures": [{"label": "tp2", "reason": "<script>|x"}]}
+    return results.assemble(searched, "my models/m3.yml", {name: {**host(searched, points=points), **troubles}}, target)
+
+
+def test_pairs_and_frontier():
+    (pair,) = matched_pairs([*POINTS, {**POINTS[0], "concurrency": 2, "host": "another"}])
+    assert (pair["concurrency"], pair["user_speedup"], pair["gpu_speedup"]) == (1, 2.5, 2.5)
+    beaten = [{**POINTS[2], "tok_s_user": 100}, {**POINTS[2], "tok_s_gpu": 900, "failed": 1}]
+    assert [each["tok_s_user"] for each in pareto(POINTS + beaten)] == [190, 125, 110]
+
+
+@needs_data
+def test_the_published_sweep():
+    rows = list(csv.DictReader(io.StringIO((DATA / "m3-b300-eagle3.csv").read_text())))
+    pairs = matched_pairs(rows)
+    assert len(pairs) == 15
+    for pair in pairs:
+        for what in ("user", "gpu"):
+            # The published ratios are of figures that had not yet been rounded to a tenth.
+            slack = 0.005 + pair[f"{what}_speedup"] * (
+                0.05 / pair[f"tok_s_{what}"] + 0.05 / pair[f"plain_tok_s_{what}"]
+            )
+            assert pair[f"{what}_speedup"] == pytest.approx(float(pair[f"published_{what}_speedup"]), abs=slack)
+    frontier = [(each["tok_s_user"], each["tok_s_gpu"]) for each in pareto(rows)]
+    assert frontier == [(195.6, 23.9), (189.5, 45.2), (161.8, 75.8), (118.1, 105.9)]
+
+
+def test_sizes_multiply_out_and_rows_override():
+    rows = [{"tp": "4,8", "ep": [False, True]}, {"tp": 8, "dp_attention": "yes", "concurrency": "4-12"}]
+    assert arms(space.find({"lengths": "8K/1k", "concurrency": [1], "rows": rows})) == {
+        **{(name, False): [1] for name in ("tp4", "tp4-ep", "tp8", "tp8-ep")},
+        ("dp8-ep", False): [4, 8, 12],
+    }
+
+
+def test_an_inferencex_entry_is_taken_as_it_is(tmp_path):
+    (path := tmp_path / "master.yaml").write_text(ENTRY)
+    searched = space.find(str(path))
+    assert arms(searched) == {("tp8", True): [4, 8, 12], ("tp4-ep", False): [64], ("dp8-ep", False): [128]}
+    assert searched.serve == {"max-model-len": 9472}
+    assert space.find(next(iter(yaml.safe_load(ENTRY).values()))).arms == searched.arms
+    path.write_text(ENTRY + ENTRY.replace("heron-fp8", "other"))
+    assert space.find(f"{path}#other-b300-vllm-mtp").arms == searched.arms
+    with pytest.raises(Refusal, match="It has 2 entries"):
+        space.find(str(path))
+
+
+@pytest.mark.parametrize("path", sorted((CHECKOUT / "sweeps").iterdir()), ids=lambda path: path.stem)
+def test_the_examples_expand(path):
+    searched = space.find(path.stem)
+    assert len(host(searched, model=searched.model)["trials"]) == len(searched.arms)
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"concurrency": [1, 0]}, "'0' is not a concurrency"),
+        ({"concurency": 1}, "Did you mean 'concurrency'"),
+        ({"rows": [{}, {"layout": "tp1"}]}, "In row 2.*Did you mean 'layouts'"),
+        ({"layouts": []}, "It is empty"),
+        ({"rows": []}, "It is empty"),
+        ({"lengths": "1k"}, "not a pair of lengths"),
+        ({"layouts": "2xtp4"}, "has replicas"),
+        ({"speculative": "maybe"}, "speculative is 'maybe'"),
+        ({"range_ratio": 80}, "range_ratio is 80"),
+        ({"prompts": "absent.txt"}, "absent.txt cannot be read"),
+        ({"serve": {"max-model-len": "2K"}}, "does not fit in max-model-len 2048 with a chat template"),
+    ],
+)
+def test_a_bad_space_is_refused(changes, said):
+    with pytest.raises(Refusal, match=said):
+        host(space.find({**SMALL, **changes}))
+
+
+def test_each_arm_gets_its_own_options():
+    trials = {each["label"]: each for each in host(space.find(SMALL))["trials"]}
+    plain, drafting = trials["tp4"]["serve"], trials["tp8-ep + eagle3"]["serve"]
+    assert (plain["tensor-parallel-size"], "speculative-config" in plain, len(trials["tp4"]["snapshots"])) == (
+        4,
+        False,
+        1,
+    )
+    assert (drafting["enable-expert-parallel"], drafting["max-cudagraph-capture-size"]) == (True, 2048)
+
+
+def test_identical_hosts_share_the_layouts_in_pairs_and_another_kind_runs_them_all():
+    searched = space.find(SMALL)
+    same = host(searched, refused=["tp2", "tp2 + eagle3"])
+    plan = schedule.assign(searched, {"a": same, "b": same, "c": same, "other": host(searched, "8x-b200")})
+    assert {name: list(share) for name, share in shares(plan).items() if name != "other"} == {
+        "a": ["tp4", "tp4 + eagle3"],
+        "b": ["tp8-ep", "tp8-ep + eagle3"],
+        "c": [],
+    }
+    assert len(plan["other"]["todo"]) == 6
+    assert plan["a"]["left_out"][0] == {"label": "tp2", "reason": "memory: Too small."}
+
+
+def test_a_layout_resumes_on_the_host_that_began_it():
+    searched = space.find({**SMALL, "layouts": "tp4"})
+    plan = schedule.assign(searched, {"a": host(searched), "b": host(searched, points=POINTS[:3])})
+    assert shares(plan) == {"a": {}, "b": {"tp4": 1}}
+
+
+def test_a_space_of_which_nothing_fits_is_refused():
+    searched = space.find({**SMALL, "layouts": "tp2", "speculative": False})
+    with pytest.raises(Refusal, match=r"No layout of the sweep can run on a\. tp2: memory"):
+        schedule.assign(searched, {"a": host(searched, refused=["tp2"])})
+
+
+@pytest.mark.parametrize(("target", "layout"), [(100, "tp4"), (150, "tp8-ep")])
+def test_a_target_names_the_layout_and_its_command(target, layout):
+    words = shlex.split(finished(target=target)["choices"][0]["command"])
+    assert {f"layout={layout}", "speculative=true", "engine=0.26.0", f"revision={'c' * 40}"} <= set(words)
+    assert json.loads(words[-1]) == {"model": "my models/m3.yml", "vllm_pivot_extra_serve": {"chat-template": "a 'b'"}}
+    assert "no point reaches 200 tok/s/user" in text_files.summary(finished(target=200))
+
+
+def test_the_files_of_a_run_keep_text_as_text(tmp_path):
+    run = finished("=cmd<b>")
+    folder = outputs.write(run, tmp_path)
+
+    assert outputs.write(run, tmp_path) != folder
+    assert results.load(str(folder)) == run
+    assert next(csv.DictReader(io.StringIO((folder / "points.csv").read_text())))["host"] == "'=cmd<b>"
+    assert r"Failed. \<script\>\|x |" in (folder / "summary.md").read_text()
+    page = (folder / "report.html").read_text()
+    assert not re.search(r"<script|<b>|src=|href=", page)
+    assert (page.count("<figure>"), "2.50x" in page, "position 2: 60%" in page) == (3, True, True)
+    theirs = json.loads((folder / "inferencex.json").read_text())[0]
+    fields = (
+        "isl",
+        "conc",
+        "median_ttft",
+        "median_intvty",
+        "tput_per_gpu",
+        "dp_attention",
+        "precision",
+        "spec_decoding",
+    )
+    assert [theirs[name] for name in fields] == [1024, 1, 0.09, 80, 300, "false", "mxfp8", "none"]
+
+
+def test_a_run_without_points_still_has_its_files(tmp_path):
+    assert "Failed." in (outputs.write(finished(points=[]), tmp_path) / "report.html").read_text()
+
+
+def test_two_runs_are_compared_by_layout_or_else_at_their_best():
+    same, other = (
+        finished(points=[each]) for each in (speed("tp4", "none", 1, 100, 6), speed("tp2", "none", 1, 95, 12))
+    )
+    assert "| tp4, b300 | tp4, b300 | 50.0 | 100.0 | 2.00x | 12.0 | 6.0 | 0.50x |" in text_files.comparison(
+        finished(), same
+    )
+    assert "| tp8-ep + eagle3, b300 | tp2, b300 | 190.0 | 95.0 | 0.50x |" in text_files.comparison(finished(), other)
+
+
+@pytest.mark.parametrize(("text", "said"), [("<html>", "is not a sweep's results"), ('{"format": 2}', "has format 2")])
+def test_results_that_cannot_be_read(tmp_path, text, said):
+    (tmp_path / "results.json").write_text(text)
+    with pytest.raises(Refusal, match=said):
+        results.load(str(tmp_path))
