@@ -50,5 +50,11 @@ def _pivot_in_place(fleet: Fleet, number: int) -> tuple[float, float]:
     with Poller(gateway(host), pause=0.1) as client:
         # Another release that starts exactly as fast.
         row: dict[str, Any] = fleet.pivot(vllm_pivot_extra_serve={"seed": number + 1}).hosts[host.name]
-    smoke = sum(max(check["latency_s"] for check in row["gates"][gate]) for gate in ("smoke", "smoke again"))
-    return client.outage, smoke + sum(point["duration_s"] for point in row["points"])
+    smoke = sum(_seconds(row["gates"][gate]) for gate in ("smoke", "smoke again"))
+    return client.outage, smoke + sum(point["warmup_s"] + point["duration_s"] for point in row["points"])
+
+
+def _seconds(checks: list[dict[str, Any]]) -> float:
+    """Drift runs alone, and the other checks together."""
+    latencies = {check["name"]: check["latency_s"] for check in checks}
+    return float(latencies.pop("drift", 0) + max(latencies.values()))

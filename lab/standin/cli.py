@@ -1,6 +1,6 @@
 """`vllm serve`, with the fault that STANDIN_FAULT names, or the file of that name in the service's home.
 
-Faults at the start: crash, hang, slow-start, sampler-oom. Faults in answers: nonsense, slow, dies-when-asked.
+Faults at the start: crash, hang, slow-start, sampler-oom. Faults in answers: nonsense, drifted, slow, dies-when-asked.
 The file can be written while it serves, and there `freeze` hangs every generation behind a green /health.
 """
 

@@ -31,7 +31,9 @@ def parse(name: str, text: bytes) -> Header:
             raise ValueError("its metadata is nested")
         for tensor in header.values():
             begin, end = tensor["data_offsets"]
-            if not (type(begin) is type(end) is int and 0 <= begin <= end and sum(tensor["shape"]) >= 0):
+            if not (
+                isinstance(begin, int) and isinstance(end, int) and 0 <= begin <= end and sum(tensor["shape"]) >= 0
+            ):
                 raise ValueError("a tensor has no size or shape")
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise Refusal(f"The header of {name} cannot be read: {error!r}.", REMEDY) from error

@@ -160,7 +160,8 @@ points:
       C(total_tok_s) and C(total_tok_s_gpu) input too.
     - Latencies are named like C(median_ttft_ms), for the mean, median, std, p90, p99 and p99.9 of C(ttft), C(tpot),
       C(itl) and C(e2el).
-    - C(requests), C(failed), C(duration_s), C(input_tokens), C(output_tokens) and C(joules_per_token).
+    - C(requests), C(failed), C(duration_s), C(warmup_s), C(input_tokens), C(output_tokens) and
+      C(joules_per_token).
     - From the server's counters, or null, C(preemptions), C(other_tokens), C(drafts), C(acceptance_length), and as
       shares of 1, C(acceptance_rate) and C(acceptance_by_position).
   type: list

@@ -60,14 +60,17 @@ class Bench:
             raise
 
     def _measure(self, shape: Shape, deadline: float) -> Point:
+        began = time.monotonic()
         self._warm_up(shape, deadline)
+        warmup_s = time.monotonic() - began
         before = counters.read(self.client.endpoint)
         with power.watched(self.gpu_indexes) as readings:
             result = self.client.run(shape, shape.concurrency * self.rounds, max(deadline - time.monotonic(), 0.001))
             joules = power.joules(readings, time.monotonic(), result["duration"])
         method = {"chat_template": self.client.chat_template, "range_ratio": self.client.range_ratio}
         labels = {**shape._asdict(), **self.labels, **method, "prompts": "own" if self.client.prompts else "random"}
-        return to_point(result, labels, counters.change(before, counters.read(self.client.endpoint)), joules)
+        counted = counters.change(before, counters.read(self.client.endpoint))
+        return {**to_point(result, labels, counted, joules), "warmup_s": warmup_s}
 
     def _warm_up(self, shape: Shape, deadline: float) -> None:
         """The clients' own warm-up repeats the first measured prompt, and would fall between the counters' readings."""

@@ -86,4 +86,4 @@ def mtp_layers(config: Config) -> int:
     """How many layers for multi-token prediction the config declares."""
     text = text_part(config)
     keys = ("num_nextn_predict_layers", "num_mtp_modules", "mtp_num_hidden_layers", "num_mtp_layers")
-    return next((text[key] for key in keys if type(text.get(key)) is int and text[key] > 0), 0)
+    return next((text[key] for key in keys if isinstance(text.get(key), int) and text[key] > 0), 0)

@@ -24,7 +24,7 @@ NO_SPECULATION = "Pivot with speculative=false, or use another method."
 
 def layer_count(config: Config) -> int | None:
     count = model_config.text_part(config).get("num_hidden_layers")
-    return count if type(count) is int else None
+    return count if isinstance(count, int) else None
 
 
 def is_mtp_tensor(name: str, layers: int | None) -> bool:

@@ -87,4 +87,4 @@ def _group_size(geometry: Geometry) -> int:
         else []
     )
     sizes = [scheme.get("group_size") for scheme in (quantization, *schemes) if isinstance(scheme, dict)]
-    return max((each for each in sizes if type(each) is int and each > 0), default=0)
+    return max((each for each in sizes if isinstance(each, int) and each > 0), default=0)

@@ -110,13 +110,13 @@ class Geometry:
     def weight_block(self) -> int:
         """The side of the square blocks that FP8 weights share a scale in, or 0."""
         shape = self.quantization.get("weight_block_size")
-        return shape[0] if isinstance(shape, list) and shape and type(shape[0]) is int and shape[0] > 1 else 0
+        return shape[0] if isinstance(shape, list) and shape and isinstance(shape[0], int) and shape[0] > 1 else 0
 
 
 def size(text: Config, *keys: str, default: int | None = None) -> int:
     """The first of these keys that is set."""
     value: Any = next((text[key] for key in keys if text.get(key)), default)
-    if type(value) is not int or value < 0:
+    if not isinstance(value, int) or value < 0:
         raise Unknown(f"its config has no usable {keys[0]}")
     return value
 
