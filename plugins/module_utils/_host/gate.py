@@ -64,7 +64,7 @@ def _fabric(hardware: Hardware) -> Iterator[Check]:
     """Only cards on an NVSwitch report a state. Until it is complete, CUDA cannot start even on one of them."""
     states = {gpu["index"]: state for gpu in hardware.gpus if (state := gpu.get("fabric"))}
     if waiting := {index: state for index, state in states.items() if state != "Completed, Success"}:
-        index, state = next(iter(waiting.items()))
+        index, state = min(waiting.items())
         remedy = "Install and start nvidia-fabricmanager, with nvlsm on B200 and B300."
         yield check("fabric", "fail", f"The NVLink fabric of GPU {index} is '{state}'.", remedy)
     elif states:

@@ -18,7 +18,7 @@ from .._profile import located, require_known
 from .._settings import Settings, mapping
 from . import inferencex
 
-EXAMPLES = Path(__file__).resolve().parents[3] / "sweeps"
+SHIPPED = Path(__file__).resolve().parents[3] / "sweeps"
 ROW_KEYS = ("lengths", "layouts", "tp", "ep", "dp_attention", "pp", "speculative", "concurrency")
 KEYS = ("description", "model", "rows", "serve", "prompts", "rounds", "range_ratio", *ROW_KEYS)
 MAX_POINTS = 10_000
@@ -56,7 +56,7 @@ def find(given: Any) -> Space:
     if isinstance(given, Mapping):
         with located("The search space cannot be used."):
             return _parse("sweep", given, "", Path.cwd())
-    examples = {path.stem: path for path in sorted(EXAMPLES.glob("*.yml"))}
+    examples = {path.stem: path for path in sorted(SHIPPED.glob("*.yml"))}
     name, _sign, entry = str(given or "").strip().partition("#")
     path = examples.get(name) or Path(name).expanduser().absolute()
     if not path.is_file():
