@@ -21,15 +21,13 @@ demo:
 demo-down:
 	@python3 -B -m lab down
 
-# Each of the three spends much of its time waiting, or on one core.
+# Two lanes of about equal length, each of which keeps one core busy.
 test:
 	@scripts/check-machine 30
-	@$(MAKE) --no-print-directory lab-tools
+	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready
 	@scripts/need bubblewrap
-	@scripts/together '.venv/bin/python -m lab build' '$(MAKE) --no-print-directory .venv-newest/.ready .venv-vllm/.ready'
 	@scripts/together '$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest' \
-		'$(MAKE) --no-print-directory scenario NAME=default VENV=.venv' \
-		'$(MAKE) --no-print-directory lint sanity unit official'
+		'$(MAKE) --no-print-directory lint sanity unit official scenario NAME=default VENV=.venv'
 
 lint: .venv/.ready
 	ruff check

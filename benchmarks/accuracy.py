@@ -31,7 +31,14 @@ def _bare(tokenizer: str, users: int) -> float:
 
 
 def _point(tokenizer: str, users: int) -> None:
-    given = {"url": URL, "engine": ENGINE, "tokenizer": tokenizer, "output_len": TOKENS, "rounds": ROUNDS}
+    given = {
+        "url": URL,
+        "engine": ENGINE,
+        "tokenizer": tokenizer,
+        "output_len": TOKENS,
+        "rounds": ROUNDS,
+        "speculative": "none",
+    }
     (point,) = run_module("vllm_bench", **given, concurrency=[users])[1]["points"]
     truths = {
         "median_ttft_ms": (PREFILL + TOKEN) * 1000,

@@ -1,8 +1,9 @@
-"""python -m lab {up,down,power-cycle} [N ...], and python -m lab {build,clean}. Host N is labN at 127.77.0.N."""
+"""python -m lab {up,down,power-cycle} [N ...], and python -m lab clean. Host N is labN at 127.77.0.N."""
 
 from __future__ import annotations
 
 import argparse
+import fcntl
 import os
 import shutil
 import subprocess
@@ -17,11 +18,11 @@ KEPT_FOR_ROOT = ("LAB_DIR", "PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PR
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["build", "up", "down", "power-cycle", "clean"])
+    parser.add_argument("action", choices=["up", "down", "power-cycle", "clean"])
     parser.add_argument("numbers", nargs="*", type=int, metavar="N", help="from 1 to 254; none means every host")
     arguments = parser.parse_args()
 
-    if arguments.action in ("build", "up") and not SSH_KEY.exists():
+    if arguments.action == "up" and not SSH_KEY.exists():
         SSH_KEY.parent.mkdir(exist_ok=True)
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "lab", "-f", SSH_KEY], check=True)
     if os.geteuid() != 0:
@@ -31,11 +32,12 @@ def main() -> None:
 
     os.umask(0o022)
     chosen = [hosts.Host(number) for number in arguments.numbers] or hosts.existing()
-    if arguments.action in ("build", "up"):
-        image.build()
-        wheels.build()
-    if arguments.action == "build":
-        return
+    if arguments.action == "up":
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with (CACHE / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # two scenarios may start at once
+            image.build()
+            wheels.build()
     for host in chosen:
         if arguments.action in ("down", "clean"):
             host.remove()

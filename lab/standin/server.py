@@ -71,7 +71,10 @@ class Server:
         tokens = request.get("max_completion_tokens", request.get("max_tokens", 16)) if is_load else 8
         # By the clock, so that the pace is the same under any load.
         due = time.monotonic() + self.prefill_seconds
-        for _ in range(tokens):
+        sent = 0
+        # A test's stream can last until the fault file holds a word of its choice.
+        while sent < tokens or ("until" in request and request["until"] != self.fault()):
+            sent += 1
             due += 0.2 if fault == "slow" else self.token_seconds
             await asyncio.sleep(due - time.monotonic())
             self.generated += 1
@@ -80,7 +83,7 @@ class Server:
                 yield _event({**reply, "choices": [{"index": 0, **word}]})
         choice = answers.chat(request, fault) if is_chat else answers.completion(request, fault)
         read = answers.prompt_tokens(request)
-        usage = {"prompt_tokens": read, "completion_tokens": tokens, "total_tokens": read + tokens}
+        usage = {"prompt_tokens": read, "completion_tokens": sent, "total_tokens": read + sent}
         if not request.get("stream"):
             yield json.dumps({**reply, "choices": [choice], "usage": usage})
             return

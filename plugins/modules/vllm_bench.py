@@ -118,9 +118,10 @@ options:
     description: The server's GPUs, to divide its throughput by. The default is one replica of O(layout).
     type: int
   speculative:
-    description: The server's speculative method, to label the points.
+    description:
+      - The server's speculative method, or V(none).
+      - Without it, a server that has counters of speculation is taken to use it, under the name V(unknown).
     type: str
-    default: none
   client:
     description: Which of the engine's two clients to use.
     type: str
@@ -174,7 +175,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._bench import gate, journal, judge, prompts, shapes
+from ..module_utils._bench import counters, gate, journal, judge, prompts, shapes
 from ..module_utils._bench.client import Client
 from ..module_utils._bench.measure import Bench
 from ..module_utils._checks import check
@@ -188,25 +189,28 @@ def bench(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
     require_positive({name: params[name] for name in (*BENCH, "gpus")})
     wanted, layout = shapes.listed(params), Layout.parse(params["layout"])
+    endpoint = Endpoint(params["url"], params["model"], params["api_key"])
+    own_prompts = prompts.read(Path(params["prompts_file"])) if params["prompts_file"] else ()
+    if module.check_mode or not wanted:
+        why = "Check mode sends no load." if module.check_mode else "No concurrency is listed."
+        return {"checks": [check("requests", "skipped", why)], "points": []}
+    speculative = params["speculative"] or ("unknown" if (counters.DRAFTS, "") in counters.read(endpoint) else "none")
     client = Client(
-        endpoint=Endpoint(params["url"], params["model"], params["api_key"]),
+        endpoint=endpoint,
         engine=Path(params["engine"]).absolute(),
         tokenizer=params["tokenizer"] or params["model"],
         kind=params["client"],
         # A draft is trained on chats, and accepts next to nothing of a raw prompt's continuation.
-        chat_template=params["chat_template"] or params["speculative"] != "none",
-        prompts=prompts.read(Path(params["prompts_file"])) if params["prompts_file"] else (),
+        chat_template=params["chat_template"] or speculative != "none",
+        prompts=own_prompts,
         **{name: params[name] for name in ("range_ratio", "trust_remote_code", "user")},
     )
-    if module.check_mode or not wanted:
-        why = "Check mode sends no load." if module.check_mode else "No concurrency is listed."
-        return {"checks": [check("requests", "skipped", why)], "points": []}
     labels = {
         "layout": str(layout),
         "gpus": params["gpus"] or layout.gpus_per_replica,
         **{name: getattr(layout, name) for name in ("tp", "dp", "pp")},
         "ep": layout.tp * layout.dp if layout.ep else 1,
-        "speculative": params["speculative"],
+        "speculative": speculative,
     }
     checks, points = gate.run(
         Bench(client, labels, *(params[name] for name in ("rounds", "warmup_rounds", "timeout", "gpu_indexes"))),
@@ -227,7 +231,7 @@ def main() -> None:
         "tokenizer": {"type": "str", "no_log": False},
         "layout": {"type": "str", "default": "tp1"},
         "gpus": {"type": "int"},
-        "speculative": {"type": "str", "default": "none"},
+        "speculative": {"type": "str"},
         "client": {"type": "str", "choices": ["auto", "rust", "python"], "default": "auto"},
         "baseline": {"type": "list", "elements": "dict", "default": []},
         "gpu_indexes": {"type": "list", "elements": "int", "default": []},

@@ -158,18 +158,18 @@ def test_hosts_that_share_a_folder_fetch_each_file_once(hub, tmp_path):
 def test_a_playbook_shows_progress_while_a_gentle_worker_without_the_token_downloads(hub, tmp_path):
     workers = []
 
-    def look_then_trickle(*reply):
+    def look_then_stall(*reply):
         lines = subprocess.check_output(["ps", "-eww", "-o", "ni=,args="], text=True).splitlines()
         workers.extend(line for line in lines if "AnsiballZ_hf_snapshot" in line or TOKEN in line)
-        return hub.trickle(4)(*reply)
+        return hub.stall(1 << 20)(*reply)
 
-    hub.faults[hub.shards[0]] = [look_then_trickle]
+    hub.faults[hub.shards[0]] = [look_then_stall]
     arguments = {"repo_id": "a/b", "endpoint": hub.url, "cache_dir": str(tmp_path / "hub"), "token": TOKEN}
     play = {"hosts": "localhost", "gather_facts": False, "tasks": [{"modelops.vllm.hf_snapshot": arguments}]}
     (tmp_path / "play.yml").write_text(json.dumps([play]))
     (tmp_path / "collections").symlink_to(COLLECTIONS)
 
-    run = Run(
+    running = Run(
         str(tmp_path / "play.yml"),
         "localhost,",
         "-c",
@@ -177,9 +177,14 @@ def test_a_playbook_shows_progress_while_a_gentle_worker_without_the_token_downl
         "-vvv",
         cwd=tmp_path,
         ansible_python_interpreter=sys.executable,
-    ).wait()
+    )
+    progress = r"\[localhost\] fetching a/b: [\d.]+ MB of 9\.4 MB, [\d.]+ MB/s, \d+ (s|min) left"
+    try:
+        wait_for(lambda: re.search(progress, running.output))
+    finally:
+        hub.closing.set()
+        run = running.wait()
 
     assert "changed=1" in run.output, run
-    assert re.search(r"\[localhost\] fetching a/b: [\d.]+ MB of 9\.4 MB, [\d.]+ MB/s, \d+ s left", run.output), run
     assert TOKEN not in run.output + "".join(workers)
     assert max(int(line.split()[0]) for line in workers) > os.nice(0)

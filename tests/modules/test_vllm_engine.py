@@ -279,7 +279,7 @@ def test_what_cannot_be_had_is_named(index, install, source, wanted, said):
 
 @pytest.mark.parametrize(
     ("source", "engine", "others"),
-    [("import absent", "fail", set()), ("__version__ = '9'", "pass", {"warn"})],
+    [("import absent", "fail", set()), ("__version__ = '9'", "pass", {"warn", "skipped"})],
     ids=["it cannot be imported", "its internals have moved"],
 )
 def test_an_engine_that_cannot_be_asked_never_passes_the_model_check(install, tmp_path, source, engine, others):
@@ -287,7 +287,11 @@ def test_an_engine_that_cannot_be_asked_never_passes_the_model_check(install, tm
     folder = install(str(built))["engine"]["path"]
     with serving(FakeHub({"config.json": b"{}"})) as hub:
         result = run_module(
-            "vllm_model_check", engine=folder, model="a/b", endpoint=hub, serve={"tool-call-parser": "x"}
+            "vllm_model_check",
+            engine=folder,
+            model="a/b",
+            endpoint=hub,
+            serve={"tool-call-parser": "x", "quantization": "y"},
         )
 
     found = statuses(result)

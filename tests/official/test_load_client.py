@@ -12,13 +12,14 @@ WORDS = {"type": "WordLevel", "vocab": {f"w{n}": n for n in range(2000)}, "unk_t
 class Noting:
     def __init__(self):
         self.measured, self.warm_ups, self.tokens = [], [], 0
+        self.speculates = False
         self.pause, self.other_tokens, self.refusals = 0, 0, 0
 
     def __call__(self, request):
         if request.route == "/v1/models":
             return {"data": [{"id": "default", "max_model_len": 2048}]}
         if request.route == "/metrics":
-            names = ("generation_tokens", "spec_decode_num_drafts")
+            names = ["generation_tokens"] + ["spec_decode_num_drafts"] * self.speculates
             page = "".join(f"vllm:{name}_total {self.tokens}\n" for name in names)
             return f"{page}vllm:spec_decode_num_accepted_tokens_total 0\n".encode()
         if "completions" not in request.route:
@@ -80,8 +81,9 @@ def test_each_point_has_a_warm_up_and_fresh_prompts_of_inferencex_lengths(bench,
 
 def test_with_speculation_prompts_are_chats_and_a_draft_that_is_never_accepted_fails(bench, server, tmp_path):
     (tmp_path / "mine.txt").write_text("w1 w2 w3\n")
+    server.speculates = True
 
-    result = bench(concurrency=[2], speculative="eagle3", prompts_file=tmp_path / "mine.txt")
+    result = bench(concurrency=[2], prompts_file=tmp_path / "mine.txt")
 
     assert statuses(result) == {"requests": "pass", "acceptance": "fail"}, result
     assert {each["route"] for each in server.measured} == {"/v1/chat/completions"}

@@ -20,7 +20,7 @@
         engine: "{{ __vllm_pivot_release.engine.path }}"
         tokenizer: "{{ __vllm_pivot_release.snapshots[0].path }}"
         layout: "{{ __vllm_pivot_release.layout }}"
-        speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default('draft_model') if __vllm_pivot_speculates else omit }}"
+        speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default('draft_model') if __vllm_pivot_speculates else 'none' }}"
         gpu_indexes: "{{ __vllm_pivot_indexes }}"
         baseline: "{{ __vllm_pivot_baseline }}"
         trust_remote_code: "{{ '--trust-remote-code' in __vllm_pivot_release.argv }}"

@@ -27,7 +27,7 @@ def test_both_releases_passed_every_check(server):
         assert (drift["name"], drift["status"]) == ("drift", "skipped")
         assert [check["name"] for check in each["gates"]["smoke"]] == ["fact", "code", "stream", "load"]
         assert each["gates"]["smoke again"][-1]["drift"] < 0.01
-        assert {gate: {check["status"] for check in checks} for gate, checks in each["gates"].items()} == {
+        assert {gate: {check["status"] for check in checks} for gate, checks in each["gates"].items() if checks} == {
             gate: {"pass"} for gate in ("engine", "model", "weights", "start", "smoke", "bench", "smoke again")
         }
         assert [point["tok_s_user"] > 0 for point in each["points"]] == [True, True]

@@ -7,7 +7,12 @@ from lab.drive import put, record, shell
 DEMANDING = """
 repo: HuggingFaceTB/SmolLM2-135M-Instruct
 layout: tp4
-serve: {max-model-len: 65536, reasoning-parser: glm47, tool-call-parser: glm47, enable-auto-tool-choice: true}
+serve:
+  max-model-len: 65536
+  reasoning-parser: glm47
+  tool-call-parser: glm47
+  enable-auto-tool-choice: true
+  hf-overrides: {num_attention_heads: 8, num_key_value_heads: 8, max_position_embeddings: 65536}
 smoke:
   new_reference: true
   custom:

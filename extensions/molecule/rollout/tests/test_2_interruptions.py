@@ -21,8 +21,8 @@ def ran(module, times=1):
     )
 
 
-def stream(host, tokens):
-    request = {"model": "default", "prompt": "Hello", "max_tokens": tokens, "stream": True}
+def stream(host, until):
+    request = {"model": "default", "prompt": "Hello", "until": until, "stream": True}
     return session().post(f"{gateway(host)}/v1/completions", json=request, timeout=60).text
 
 
@@ -65,12 +65,15 @@ def test_a_kill_during_the_drain_loses_no_stream_and_a_second_pivot_is_refused_u
     host = fleet.hosts[1]
     pivot = fleet.begin("pivot", host, **SLOW_START)
     with ThreadPoolExecutor() as pool:
-        fleet.wait_until(host, "ls /etc/systemd/system | grep -q vllm-bad")
-        long_stream = pool.submit(stream, host, 4000)
-        fleet.wait_for_progress(host, "letting")
-        second = fleet.run("rollback", host, vllm_pivot_rollback_to="blue")
-        pivot.process.kill()
-        assert long_stream.result().count(" word") == 4000
+        long_stream = pool.submit(stream, host, "enough")
+        try:
+            fleet.wait_for_progress(host, "letting")
+            second = fleet.run("rollback", host, vllm_pivot_rollback_to="blue")
+            pivot.process.kill()
+            assert not long_stream.done()
+        finally:
+            fleet.set_fault(host, "blue", "enough")
+        assert long_stream.result().endswith("data: [DONE]\n\n")
 
     assert second.outcomes == ["failed"], second
     assert "Another pivot holds this host" in second.output

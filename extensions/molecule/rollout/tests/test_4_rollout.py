@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from lab.client import ask, session
-from lab.drive import gateway, put, record, shell
+from lab.drive import gateway, put, record, shell, wait_for
 
 HOOK = """
 - name: Note the hook
@@ -13,8 +13,8 @@ HOOK = """
 """
 
 
-def chunks(host, tokens):
-    request = {"model": "default", "prompt": "Hello", "max_tokens": tokens, "stream": True}
+def chunks(host, **length):
+    request = {"model": "default", "prompt": "Hello", "stream": True, **length}
     with session().post(f"{gateway(host)}/v1/completions", json=request, stream=True, timeout=60) as response:
         return [(time.monotonic(), line) for line in response.iter_lines(chunk_size=None) if line]
 
@@ -30,17 +30,21 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
     hooks = {f"vllm_pivot_{name}_switch": str(tmp_path / f"{name}.yml") for name in ("before", "after")}
 
     pivot = fleet.begin("pivot", model="green", **hooks)
-    fleet.wait_for_progress(canary, "starting green")
+    fleet.wait_until(canary, "ls /etc/systemd/system | grep -q vllm-green")
     with ThreadPoolExecutor() as pool:
-        across_the_flip = pool.submit(chunks, canary, 2500)
+        across_the_flip = pool.submit(chunks, canary, until="enough")
+        try:
+            wait_for(lambda: "green" in fleet.clients[canary].story, 240)
+        finally:
+            fleet.set_fault(canary, "blue", "enough")
         run = pivot.wait()
 
     assert (run.status, run.outcomes) == (0, ["switched"] * 3), run
     times, lines = zip(*across_the_flip.result())
-    assert (len(lines), lines[-1]) == (2502, b"data: [DONE]")
+    assert (len(lines), lines[-1]) == (json.loads(lines[-2][6:])["usage"]["completion_tokens"] + 2, b"data: [DONE]")
     assert b'"blue"' in lines[-2]
     assert times[-1] > next(answer.time for answer in fleet.clients[canary].answers if answer.source == "green")
-    assert len({round(moment, 2) for moment in times}) > 800, "the stream was buffered"
+    assert len({round(moment, 2) for moment in times}) > 100, "the stream was buffered"
     assert sorted(old_gpus + record(canary)["current"]["replicas"][0]["gpus"]) == list(range(8))
     assert run.output.rindex("  [lab21] ") < run.output.index("  [lab22] "), "the canary did not go first and alone"
     for host in fleet.hosts:
@@ -76,7 +80,7 @@ def test_a_slow_start_that_keeps_moving_outlasts_the_stall_and_revert_limits_and
     assert len(set(pids)) == 2
     assert session().get(f"{gateway(host)}/metrics/2", timeout=5).status_code == 503
     with ThreadPoolExecutor(8) as pool:
-        streams = list(pool.map(lambda _: chunks(host, 200), range(8)))
+        streams = list(pool.map(lambda _: chunks(host, max_tokens=200), range(8)))
     answered = [json.loads(stream[0][1][6:])["system_fingerprint"] for stream in streams]
     assert min(map(answered.count, pids)) >= 3
 
