@@ -23,9 +23,8 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
     canary = fleet.hosts[0]
     for name in ("before", "after"):
         (tmp_path / f"{name}.yml").write_text(HOOK % name)
-    shell(
-        canary, "cd /opt/modelops-vllm/home/*/; runuser -u vllm -- sh -c 'mkdir -p .cache; echo built > .cache/kernel'"
-    )
+    home = record(canary)["current"]["release"]["home"]
+    shell(canary, f"cd {home}; runuser -u vllm -- sh -c 'mkdir -p .cache; echo built > .cache/kernel'")
     old_gpus = record(canary)["current"]["replicas"][0]["gpus"]
     hooks = {f"vllm_pivot_{name}_switch": str(tmp_path / f"{name}.yml") for name in ("before", "after")}
 
@@ -49,7 +48,7 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
     assert run.output.rindex("  [lab21] ") < run.output.index("  [lab22] "), "the canary did not go first and alone"
     for host in fleet.hosts:
         assert shell(host, "cat /run/hooks") == "before blue\nafter green"
-        assert shell(host, "stat -c %U /opt/modelops-vllm/home/*/.cache/kernel") == "vllm"
+        assert shell(host, f"stat -c %U {home}/.cache/kernel") == "vllm"
 
     nowhere = "http://127.77.0.21:9"
     back = fleet.run("rollback", vllm_model_endpoint=nowhere, vllm_host_environment={"HF_ENDPOINT": nowhere})
