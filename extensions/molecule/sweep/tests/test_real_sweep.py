@@ -38,8 +38,9 @@ def test_a_sweep_writes_every_output_agrees_with_vllms_log_and_puts_the_release_
     assert (len(results["points"]), results["failures"]) == (8, [])
     assert "-e layout=tp1" in results["choices"][0]["command"]
 
-    # The log also counts the smoke test and the warm-ups.
-    log = shell(HOST, "journalctl -u 'vllm-sweep-*' -o cat").rpartition("Starting vLLM server")[2]
+    # Each line of the log covers ten seconds. Those that reach back into the smoke test are left out.
+    began = float(shell(HOST, "journalctl -o short-unix -t ansible-modelops.vllm.vllm_bench | tail -4").split()[0])
+    log = shell(HOST, f"journalctl -u 'vllm-sweep-*' -o cat --since @{began + 10:.0f}")
     lines = re.findall(r"Mean acceptance length: ([\d.]+),.*?Accepted: (\d+) tokens, Drafted: (\d+) tokens", log)
     accepted, drafted = (sum(int(line[column]) for line in lines) for column in (1, 2))
     drafts = sum(int(line[1]) / (float(line[0]) - 1) if int(line[1]) else int(line[2]) / 3 for line in lines)
