@@ -10,7 +10,7 @@
         name: modelops.vllm.vllm_pivot
 
 - name: Switch a canary, then the rest
-  hosts: "{{ groups | modelops.vllm._fleet }}"
+  hosts: "{{ groups | modelops.vllm._fleet('batches') }}"
   become: true
   gather_facts: false
   # Each host goes at its own pace, so a slow start elsewhere in the batch adds nothing to its outage.
@@ -33,6 +33,17 @@
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_pivot
         tasks_from: take_back
+
+- name: See to the workers of groups
+  hosts: "{{ groups | modelops.vllm._fleet('workers') }}"
+  become: true
+  gather_facts: false
+  strategy: ansible.builtin.host_pinned
+  tasks:
+    - name: See to the workers of groups
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: workers
 
 - name: Report
   hosts: "{{ groups | modelops.vllm._fleet }}"

@@ -14,6 +14,7 @@ import sys
 import time
 from pathlib import Path
 
+from . import nodes
 from .server import Server
 
 CLAIMS = Path("/dev/shm")  # noqa: S108
@@ -25,6 +26,10 @@ def main() -> None:
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--served-model-name", nargs="+", required=True)
     parser.add_argument("--max-num-seqs", type=int, default=1024)
+    parser.add_argument("--nnodes", type=int, default=1)
+    parser.add_argument("--master-addr")
+    parser.add_argument("--master-port", type=int)
+    parser.add_argument("--headless", action="store_true")
     options, _ = parser.parse_known_args()
     names = options.served_model_name
 
@@ -36,8 +41,14 @@ def main() -> None:
     (CLAIMS / f"gpu-claim-{os.getpid()}").write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
     print(f"INFO non-default args: {json.dumps(sys.argv[1:])}", flush=True)
     _start(fault(), options.max_num_seqs)
+    if options.headless:
+        nodes.work_for(options.master_addr, options.master_port)
+    is_whole = (
+        nodes.gather(options.master_addr, options.master_port, options.nnodes - 1) if options.nnodes > 1 else None
+    )
     print(f"INFO Starting vLLM server on http://{options.host}:{options.port}", flush=True)
-    server = Server(names, fault, float(os.environ.get("STANDIN_TOKEN_SECONDS", "0.005")))
+    token_seconds = float(os.environ.get("STANDIN_TOKEN_SECONDS", "0.005"))
+    server = Server(names, lambda: "freeze" if is_whole and not is_whole() else fault(), token_seconds)
     asyncio.run(server.serve(options.host, options.port))
 
 

@@ -18,6 +18,7 @@ from ..module_utils._release.layout import Layout
 OPTIONS = {
     "hardware": {"type": "raw", "required": True},
     "layout": {"type": "str", "default": "tp1"},
+    "nodes": {"type": "int", "default": 1},
     "gpus": {"type": "list", "elements": "int", "default": []},
     "replaces": {"type": "list", "elements": "str", "default": []},
     **PREDICTION_OPTIONS,
@@ -33,7 +34,7 @@ class ActionModule(ActionBase):
         try:
             hardware, layout = (
                 Hardware.parse(given["hardware"]).limited_to(given["gpus"]),
-                Layout.parse(given["layout"]),
+                Layout.parse(given["layout"]).share(max(1, given["nodes"])),
             )
             checks = gate.run(hardware, layout, options.merge(given["serve"]), given["env"], given["replaces"])
         except Refusal as refusal:

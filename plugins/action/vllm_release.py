@@ -30,6 +30,7 @@ class ActionModule(ActionBase):
                 return result
             seen = arguments.get("seen", 0) + len(progress)
             arguments = {"state": arguments["state"], "pivot": arguments["pivot"], "seen": seen}
+            arguments.update({"after": result["after"]} if "after" in result else {})
         return {"failed": True, "msg": "The playbook is gone."}
 
     def _ask(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,12 @@ from ..module_utils._host.hardware import Hardware
 from ..plugin_utils._catalog import stored_checkpoints
 from ..plugin_utils._request import Wishes
 
-OPTIONS = {"wishes": {"type": "dict", "required": True}, "host": {"type": "dict"}, "hardware": {"type": "str"}}
+OPTIONS = {
+    "wishes": {"type": "dict", "required": True},
+    "host": {"type": "dict"},
+    "hardware": {"type": "str"},
+    "nodes": {"type": "int", "default": 1},
+}
 
 
 class ActionModule(ActionBase):
@@ -27,7 +32,7 @@ class ActionModule(ActionBase):
                 host = {"gpus": Hardware.parse(arguments["hardware"]).gpus, "record": {"current": None, "history": []}}
             if not host:
                 return {"changed": False, "request": None}
-            request = wishes.request(host)
+            request = wishes.request(host, arguments["nodes"])
         except Refusal as refusal:
             return {"failed": True, "msg": str(refusal)}
         stored = stored_checkpoints([snapshot["repo"] for snapshot in request["snapshots"]])

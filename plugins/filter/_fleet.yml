@@ -6,11 +6,16 @@ DOCUMENTATION:
   description:
     - Private to the collection's playbooks and roles.
     - An empty inventory gives V(localhost), so that a task can refuse it. With no host at all, Ansible would report success.
+  positional: part
   options:
     _input:
       description: Ansible's C(groups).
       type: dict
       required: true
+    part:
+      description: V(workers) for only the workers of groups, or V(batches) for all but those.
+      type: str
+      default: all
 
 EXAMPLES: |
   - name: Name the group

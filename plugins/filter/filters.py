@@ -9,16 +9,22 @@ from typing import Any
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
 from ..module_utils._release import smoke
+from ..plugin_utils import _groups
 from ..plugin_utils._recipe import to_profile
 from ..plugin_utils._rollout import rollback_targets, status_row, troubled
 from ..plugin_utils._settle import settled
 from ..plugin_utils._sweep.points import matched_pairs, pareto
 
+WORKERS = "vllm_pivot_workers"
 
-def fleet(groups: Mapping[str, list[str]]) -> str:
+
+def fleet(groups: Mapping[str, list[str]], part: str = "all") -> str:
     if not groups["all"]:
         return "localhost"
-    return "vllm" if "vllm" in groups else "all"
+    whole = "vllm" if "vllm" in groups else "all"
+    if part == "workers":
+        return WORKERS if WORKERS in groups else f"!{whole}:&{whole}"
+    return f"{whole}:!{WORKERS}" if part == "batches" and WORKERS in groups else whole
 
 
 def checks(result: Mapping[str, Any]) -> list[Check]:
@@ -38,6 +44,11 @@ class FilterModule:
             "matched_pairs": matched_pairs,
             "pareto": pareto,
             "recipe_to_profile": to_profile,
+            "_agreed_row": _groups.agreed,
+            "_declared_places": _groups.declared,
+            "_recorded_places": _groups.recorded,
+            "_shared_requests": _groups.shared,
+            "_worker_row": _groups.worker_row,
             "_checks": checks,
             "_fleet": fleet,
             "_rollback_targets": rollback_targets,

@@ -39,6 +39,11 @@ options:
     type: list
     elements: int
     default: []
+  nodes:
+    description: How many hosts, each with O(hardware), serve one replica together.
+    type: int
+    default: 1
+    version_added: 0.2.0
   layout:
     description:
       - Such as V(tp4), V(tp8-ep), V(dp8-ep), V(tp4-pp2) or V(2xtp4).
@@ -168,7 +173,7 @@ from ..module_utils._release.layout import Layout
 
 def fit(module: AnsibleModule) -> dict[str, Any]:
     params = module.params
-    require_positive({"weights_bytes": params["weights_bytes"]})
+    require_positive({name: params[name] for name in ("weights_bytes", "nodes")})
     hardware = Hardware.parse(params["hardware"]).limited_to(params["gpus"])
     if not hardware.gpus:
         raise Refusal("hardware has no GPU to use.", "Check the driver, and the list of GPUs.")
@@ -188,7 +193,7 @@ def fit(module: AnsibleModule) -> dict[str, Any]:
     draft_name, draft_revision = options.draft_of(settings.serve)
     draft_name = params["draft"] or draft_name
     draft = reader.read_draft(draft_name, params["draft_revision"] or draft_revision) if draft_name else None
-    estimator = Estimator(model.sized(params["weights_bytes"]), draft, settings)
+    estimator = Estimator(model.sized(params["weights_bytes"]), draft, settings, params["nodes"])
     result = answer.for_layout(estimator, layout, params["current_layout"], compare=params["compare"])
     return {**result, "checks": _waivers.apply(result["checks"], params["waive"])}
 
@@ -200,6 +205,7 @@ def main() -> None:
         "revision": {"type": "str", "default": "main"},
         "hardware": {"type": "raw", "required": True},
         "gpus": {"type": "list", "elements": "int", "default": []},
+        "nodes": {"type": "int", "default": 1},
         "layout": {"type": "str"},
         "current_layout": {"type": "str"},
         "compare": {"type": "bool", "default": False},

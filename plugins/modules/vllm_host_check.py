@@ -21,6 +21,11 @@ options:
     description: What M(modelops.vllm.gpu_facts) returned.
     type: raw
     required: true
+  nodes:
+    description: How many such hosts share O(layout). This one's part of it is checked.
+    type: int
+    default: 1
+    version_added: 0.2.0
   layout:
     description: The layout to run.
     type: str

@@ -80,6 +80,11 @@ machine:
   description: The processor's architecture, such as V(x86_64).
   type: str
   returned: success
+interfaces:
+  description: The addresses of each network interface.
+  type: dict
+  returned: success
+  version_added: 0.2.0
 missing_packages:
   description: Those of O(packages) that are not installed.
   type: list
@@ -97,7 +102,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import Refusal
-from ..module_utils._host import distribution, hardware, systemd
+from ..module_utils._host import distribution, hardware, network, systemd
 from ..module_utils._module import execute
 from ..module_utils._release import status
 
@@ -112,6 +117,7 @@ def survey(module: AnsibleModule) -> dict[str, Any]:
         **status.report(),
         **hardware.facts(),
         "system": distribution.identify(),
+        "interfaces": network.interfaces(),
         "missing_packages": distribution.missing_packages(module.params["packages"]),
         "python": sys.executable,
     }

@@ -26,6 +26,7 @@ options:
       started: Arm the revert timer, start O(release) behind the gateway, and wait for a token.
       committed: Record the started release and send clients to it.
       restored: Bring back the recorded release and smoke-test it.
+      followed: On a group's worker, wait until it is level with its head.
       unlocked: Give the lock back.
       absent: Remove all of the collection's units.
   pivot:
@@ -44,6 +45,7 @@ options:
       stall_timeout: {description: Seconds without progress in a start., type: float, default: 600}
       gpu_release_timeout: {description: Seconds for GPU memory to be freed., type: float, default: 120}
       reconnect_timeout: {description: Seconds to keep trying a lost host., type: float, default: 600}
+      take_over: {description: Units to replace., type: list, elements: str, default: [], version_added: 0.2.0}
   release:
     description: The release, as the record holds it.
     type: dict
@@ -73,6 +75,10 @@ options:
   seen:
     description: Set by the action plugin while it follows a job.
     type: int
+  after:
+    description: Set by the action plugin while it waits for a worker.
+    type: float
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""
@@ -87,7 +93,7 @@ RETURN = r"""
 id:
   description: The release's id.
   type: str
-  returned: for V(staged) and V(committed)
+  returned: for V(staged), V(committed) and V(followed)
 label:
   description: The release's name, layout and id.
   type: str
@@ -100,6 +106,16 @@ in_place:
   description: Whether the current release has to stop first.
   type: bool
   returned: for V(staged)
+takes_over:
+  description: The hand-written units that the switch will stop.
+  type: list
+  elements: str
+  returned: for V(staged)
+drift:
+  description: How the worker differs from its record.
+  type: list
+  elements: str
+  returned: for V(followed)
 urls:
   description: The private address of each replica.
   type: list
@@ -125,7 +141,7 @@ untouched:
 serving:
   description: What the host now serves.
   type: str
-  returned: for V(committed) and V(restored)
+  returned: for V(committed), V(restored) and V(followed)
 checks:
   description: Each has C(name), C(status) (V(pass), V(warn), V(fail) or V(skipped)), C(detail) and C(remedy).
   type: list
@@ -157,6 +173,7 @@ PIVOT = {
     "stall_timeout": {"type": "float", "default": 600},
     "gpu_release_timeout": {"type": "float", "default": 120},
     "reconnect_timeout": {"type": "float", "default": 600},
+    "take_over": {"type": "list", "elements": "str", "default": []},
 }
 
 
@@ -176,6 +193,7 @@ def step(module: AnsibleModule) -> dict[str, Any]:
             **{name: settings[f"{name}_timeout"] for name in ("drain", "start", "stall", "gpu_release")}
         ),
         dry_run=module.check_mode,
+        take_over=settings["take_over"],
     )
     steps: dict[str, Callable[[], dict[str, Any]]] = {
         "locked": pivot.lock,
@@ -183,6 +201,7 @@ def step(module: AnsibleModule) -> dict[str, Any]:
         "started": lambda: pivot.start(release, params["replaces"], trial=params["trial"]),
         "committed": lambda: pivot.commit(params["gates"], params["points"], params["reference"]),
         "restored": lambda: pivot.restore(params["reason"]),
+        "followed": lambda: pivot.follow(params["after"]),
         "unlocked": pivot.unlock,
         "absent": pivot.remove,
     }
@@ -203,7 +222,11 @@ def step(module: AnsibleModule) -> dict[str, Any]:
 
 def main() -> None:
     options = {
-        "state": {"type": "str", "required": True, "choices": ["locked", "staged", *JOBS, "unlocked", "absent"]},
+        "state": {
+            "type": "str",
+            "required": True,
+            "choices": ["locked", "staged", *JOBS, "followed", "unlocked", "absent"],
+        },
         "pivot": {"type": "dict", "required": True, "options": PIVOT},
         "release": {"type": "dict"},
         "replaces": {"type": "str"},
@@ -213,6 +236,7 @@ def main() -> None:
         "reference": {"type": "dict"},
         "reason": {"type": "str", "default": ""},
         "seen": {"type": "int"},
+        "after": {"type": "float"},
     }
     execute(AnsibleModule(options, supports_check_mode=True), step)
 

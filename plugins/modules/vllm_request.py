@@ -27,6 +27,11 @@ options:
   hardware:
     description: In place of O(host), a count and a card such as V(8x-b300), as a host that serves nothing.
     type: str
+  nodes:
+    description: How many such hosts serve the replica together.
+    type: int
+    default: 1
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""

@@ -23,7 +23,8 @@ def render(hosts: Mapping[str, Mapping[str, Any]]) -> str:
 def _one(plan: Mapping[str, Any]) -> str:
     fit = plan["fit"]
     context = f", users at {fit['context']:,} tokens each" if fit["context"] else ""
-    title = f"{plan['model']} on {Hardware.parse(plan['hardware']).label}. GiB are for one GPU{context}."
+    hosts = f"{plan['nodes']} hosts, each with " if plan.get("nodes", 1) > 1 else ""
+    title = f"{plan['model']} on {hosts}{Hardware.parse(plan['hardware']).label}. GiB are for one GPU{context}."
     rows = [
         [
             row["layout"] + (" *" if row["layout"] == fit["layout"] else ""),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
@@ -48,12 +49,19 @@ class Wishes:
         value = self.given.get(name)
         return "" if value is None else str(value).strip()
 
-    def request(self, host: Mapping[str, Any]) -> dict[str, Any]:
+    def request(self, host: Mapping[str, Any], nodes: int = 1) -> dict[str, Any]:
         profile, known = self.profile, host["record"]
         cards = {gpu["card"] for gpu in host["gpus"]}
         entry = profile.hardware.get(cards.pop()) if len(cards) == 1 else None
         layers = [profile.settings, *([entry] if entry else []), *self.overrides]
 
+        if nodes > 1:
+            # A profile's layout that one host can hold was written for one host.
+            own = [
+                replace(each, layout=None) if each.layout and each.layout.gpus <= len(host["gpus"]) else each
+                for each in layers[: -len(self.overrides)]
+            ]
+            layers = [*own, *self.overrides]
         serve = options.merge(*(layer.serve for layer in layers))
         layout = _layout(layers, serve)
         speculation = self._speculation(layers, serve)
@@ -64,12 +72,13 @@ class Wishes:
         ours = {**layout.options, "served-model-name": _served_names(profile, serve), SPECULATIVE: speculation or None}
         kept_engine = next((each["release"]["engine"]["path"] for each in record.served(known)), "")
         engine = self.text("engine") or kept_engine or self.text("default_engine") or "nightly"
-        current = known["current"]["release"] if known["current"] else {}
+        current: Mapping[str, Any] = known["current"]["release"] if known["current"] else {}
+        is_alike = current.get("name") == profile.name and len(current.get("group", {}).get("nodes", [None])) == nodes
         return {
             "name": profile.name,
             "layout": str(layout),
             "is_layout_open": not (any(layer.layout for layer in layers) or Layout.named_in(serve)),
-            "current_layout": current["layout"] if current.get("name") == profile.name else None,
+            "current_layout": current["layout"] if is_alike else None,
             "baseline": _baseline(profile.repo, known),
             "expected_version": expected_version(engine, known),
             "engine": {

@@ -32,6 +32,13 @@ def test_minimax_m3_with_its_draft_has_little_room_at_tp2(plan):
     assert f"{rows['tp2']['kv_tokens']:,}" in run.output
 
 
+def test_glm_5_needs_two_hosts_of_rtx_pro_6000(plan):
+    run, rows = plan(model="glm-5", hardware="8x-rtx-pro-6000", vllm_pivot_nodes="2")
+    assert run.hosts["localhost"]["fit"]["layout"] == "tp8-pp2", run
+    assert (rows["tp8-pp2"]["status"], rows["tp16"]["status"], rows["dp16-ep"]["fits"]) == ("pass", "warn", False)
+    assert rows["tp8-pp2"]["weights_gib_per_gpu"] == pytest.approx(704 / 16, rel=0.02)
+
+
 def test_hardware_that_is_misspelt(plan):
     run, _rows = plan(model="minimax-m3", hardware="8x-b30")
     assert run.status != 0

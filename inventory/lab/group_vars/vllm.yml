@@ -9,6 +9,8 @@ ansible_python_interpreter: /usr/bin/python3
 ansible_pipelining: true
 
 vllm_service_address: "{{ ansible_host }}"
+vllm_service_node_interface: lo
+vllm_service_node_address: "{{ ansible_host }}"
 vllm_gateway_bind: "{{ ansible_host }}"
 vllm_gateway_port: 8077
 

@@ -40,6 +40,7 @@ class Estimator:
     model: Checkpoint
     draft: Checkpoint | None
     settings: Settings
+    nodes: int = 1
 
     @property
     def geometry(self) -> Geometry | None:
@@ -47,9 +48,10 @@ class Estimator:
 
     def fit(self, layout: Layout) -> Fit:
         fit, hardware, geometry = Fit(str(layout), layout.gpus), self.settings.hardware, self.geometry
-        if layout.gpus > len(hardware.gpus):
-            detail = f"The layout {layout} needs {layout.gpus} GPUs, and there are {len(hardware.gpus)}."
+        if layout.gpus > (offered := len(hardware.gpus) * self.nodes):
+            detail = f"The layout {layout} needs {layout.gpus} GPUs, and there are {offered}."
             fit.checks.append(check("gpus", "fail", detail, "Choose a smaller layout."))
+        fit.checks += self._spread(layout)
         if geometry:
             fit.checks += division.run(geometry, layout, self.settings)
             fit.checks += [*known_bad.run(geometry, self.settings), *self._context(geometry)]
@@ -61,6 +63,18 @@ class Estimator:
         if any(each["status"] == "fail" for each in fit.checks):
             fit.fits = False
         return fit
+
+    def _spread(self, layout: Layout) -> Iterator[Check]:
+        if self.nodes == 1:
+            return
+        pipeline = Layout(tp=len(self.settings.hardware.gpus), pp=self.nodes)
+        if flaw := layout.flaw_on(self.nodes):
+            yield check("nodes", "fail", flaw, f"Choose one like {pipeline}.")
+        elif layout.tp > layout.gpus // self.nodes or (layout.ep and layout.dp > 1):
+            remedy = f"That needs InfiniBand or RoCE to be fast. {pipeline} sends far less."
+            yield check("nodes", "warn", f"In {layout}, every layer's traffic crosses the network.", remedy)
+        else:
+            yield check("nodes", "pass", f"Each of {self.nodes} hosts takes {layout.gpus // self.nodes} GPUs.")
 
     def _weights(self, fit: Fit, layout: Layout) -> float:
         serve = self.settings.serve

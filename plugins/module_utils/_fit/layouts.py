@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .._host import topology
 from .._release.layout import MAX_REPLICAS, Layout
@@ -20,6 +21,8 @@ def candidates(estimator: Estimator) -> list[Layout]:
     """One replica's layouts from the smallest up, and then those that fill the host with replicas."""
     count, geometry = len(estimator.settings.hardware.gpus), estimator.geometry
     has_experts = bool(geometry and geometry.experts)
+    if estimator.nodes > 1:
+        return _across(estimator.nodes, count, has_experts=has_experts)
     found = []
     for size in sorted({size for size in (*SIZES, count) if size <= count}):
         found.append(Layout(tp=size))
@@ -27,6 +30,15 @@ def candidates(estimator: Estimator) -> list[Layout]:
     found += [Layout(dp=count, ep=True)] if has_experts and count > 1 else []
     found += [Layout(tp=count // 2, pp=2)] if count % 2 == 0 and count else []
     return found + [Layout(replicas=count // size, tp=size) for size in SIZES if 1 < count // size <= MAX_REPLICAS]
+
+
+def _across(nodes: int, count: int, *, has_experts: bool) -> list[Layout]:
+    """All the cards of a group, from the least traffic between hosts to the most."""
+    dense = [Layout(tp=count, pp=nodes), Layout(tp=count * nodes)]
+    if not has_experts:
+        return dense
+    sparse = [Layout(tp=count, dp=nodes, ep=True), Layout(dp=count * nodes, ep=True)]
+    return [dense[0], replace(dense[0], ep=True), dense[1], replace(dense[1], ep=True), *sparse]
 
 
 def choose(estimator: Estimator, fits: Sequence[Fit], current: str | None) -> tuple[Fit, str]:
@@ -38,6 +50,8 @@ def choose(estimator: Estimator, fits: Sequence[Fit], current: str | None) -> tu
     sound = [fit for fit in single if fit.fits and _is_clean(fit)]
     if not sound:
         return _best_of_the_doubtful(single, hardware.memory_bytes)
+    if estimator.nodes > 1:
+        return sound[0], "of those that hold the context, it sends the least between hosts"
     if hardware.span(sound[0].gpus) == hardware.span(len(hardware.gpus)) == topology.DISTANCES["NV"]:
         tensor = [fit for fit in sound if Layout.parse(fit.layout).tp == fit.gpus] or sound
         if roomy := [fit for fit in tensor if (fit.users or 0) >= USERS_ON_NVLINK]:

@@ -11,6 +11,10 @@ GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
 STATE = Path("/var/lib/modelops-vllm")
 RECORD = STATE / "record.json"
 AGENT = STATE / "agent.pyz"
+# Only on the nodes of a group.
+NODE = STATE / "node.json"
+FOLLOWING = STATE / "following.json"
+PLUGIN = STATE / "plugin"
 
 # A switch in progress lives in memory only: a reboot forgets it, and a full disk cannot block its rollback.
 RUNTIME = Path("/run/modelops-vllm")
@@ -19,3 +23,4 @@ LEASE = RUNTIME / "lease.json"
 SWITCH = RUNTIME / "switch.json"
 JOB = RUNTIME / "job.json"
 WATCHDOG = RUNTIME / "watchdog.json"
+SETTLED = RUNTIME / "settled.json"  # when a worker was last level with its head

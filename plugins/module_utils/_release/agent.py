@@ -1,4 +1,4 @@
-"""The program that systemd runs on a host, with no controller: `job`, `revert`, and `watchdog SECONDS`."""
+"""The program that systemd runs on a host, with no controller: `job`, `revert`, `node`, `watchdog SECONDS`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .. import _files
 from .._checks import check
 from .._errors import Refusal
 from .._host import paths, systemd
-from . import jobs, watchdog
+from . import jobs, node, watchdog
 from .readiness import StartFailed
 from .switch import Steps
 
@@ -21,6 +21,8 @@ def main() -> None:
     command, *arguments = sys.argv[1:]
     if command == "job":
         run_job()
+    elif command == "node":
+        node.run()
     elif command == "revert":
         with _files.locked(paths.MUTEX):
             if not jobs.revert_if_abandoned():

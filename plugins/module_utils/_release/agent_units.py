@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from .. import _files
 from .._host import paths, systemd
-from . import gateway, jobs, record
+from . import enrolment, gateway, jobs, record
 
 WATCHDOG_TIMER = "vllm-watchdog.timer"
 TIMERS = (jobs.REVERT_TIMER, WATCHDOG_TIMER)
-NAMES = (*TIMERS, jobs.UNIT, "vllm-revert.service", "vllm-watchdog.service")
+NAMES = (*TIMERS, jobs.UNIT, enrolment.UNIT, "vllm-revert.service", "vllm-watchdog.service")
 
 SERVICE = """\
 # Managed by modelops.vllm.
@@ -22,6 +22,8 @@ Type={type}
 ExecStart={python} -I {agent} {command}
 SyslogIdentifier=modelops-vllm
 {extra}"""
+
+ALWAYS = "Restart=always\nRestartSec=2\n\n[Install]\nWantedBy=multi-user.target\n"
 
 TIMER = """\
 # Managed by modelops.vllm.
@@ -49,6 +51,7 @@ def render(python: str, hang_timeout: int) -> dict[str, str]:
     revert, watch = "Restore the last good vLLM release if a pivot was abandoned", "Restart a vLLM engine that hangs"
     return {
         jobs.UNIT: service("Switch between vLLM releases", "job", "exec"),
+        enrolment.UNIT: service("Keep this node level with its vLLM group", "node", "exec") + ALWAYS,
         "vllm-revert.service": service(revert, "revert"),
         jobs.REVERT_TIMER: TIMER.format(description=revert, seconds=5),
         "vllm-watchdog.service": service(watch, f"watchdog {hang_timeout}"),
@@ -73,4 +76,6 @@ def ensure(program: bytes, python: str, hang_timeout: int, *, dry_run: bool) -> 
         if needs_systemd:
             systemd.systemctl("enable", *TIMERS)
             systemd.systemctl("restart", WATCHDOG_TIMER)
+        if not has_program and enrolment.load():
+            systemd.systemctl("restart", enrolment.UNIT)
     return needs_systemd or not has_program, diffs

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import shutil
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,8 @@ from .. import _files
 from .._checks import Check, failure_message
 from .._errors import Refusal
 from .._host import gpus, paths, systemd
-from . import agent_units, gateway, jobs, lease, placement, record, status, unit
-from .record import Release
+from . import agent_units, enrolment, gateway, group, jobs, lease, placement, record, status, takeover, unit
+from .record import Deployment, Record, Release
 
 Result = dict[str, Any]
 
@@ -29,10 +31,12 @@ class Pivot:
     policy: placement.Policy = field(default_factory=placement.Policy)
     timeouts: jobs.Timeouts = field(default_factory=jobs.Timeouts)
     dry_run: bool = False
+    take_over: Sequence[str] = ()
 
     def lock(self) -> Result:
         if self.dry_run:
             return {}
+        enrolment.require_head_at_rest()
         with _files.locked(paths.MUTEX):
             lease.require_free(self.token)
             is_busy = not self.is_switching() and (jobs.switch() or jobs.running("commit", "restore"))
@@ -57,14 +61,18 @@ class Pivot:
         self.lock()
         known = record.load()
         current = known["current"]
-        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), self.policy)
+        candidate, in_place = self._plan(release, known)
         is_current = record.units(candidate) == record.units(current)
+        predecessors = takeover.names(candidate.get("took_over", []))
         result = {
             "id": candidate["id"],
             "label": record.label(candidate),
             "in_place": in_place,
-            "up_to_date": is_current and not status.drift(current),
+            "up_to_date": is_current and not status.drift(current) and not predecessors,
+            "takes_over": predecessors,
         }
+        if not self.dry_run:
+            self._enrol(candidate, current)
         if is_current:
             return result
         stale = [name for name in unit.installed() if name not in record.units(current) + record.units(candidate)]
@@ -79,6 +87,29 @@ class Pivot:
             unit.write(candidate)
         return {**result, "changed": bool(diffs), "diff": diffs}
 
+    def _plan(self, release: Release, known: Record) -> tuple[Deployment, bool]:
+        policy, current = self.policy, known["current"]
+        if ours := set(self.take_over) & {*agent_units.NAMES, gateway.UNIT, *unit.installed()}:
+            raise Refusal(f"{min(ours)} is the collection's own unit.", "Take it out of vllm_service_take_over.")
+        # Once the host has served a release, the old unit may well have been deleted.
+        predecessors = takeover.find(self.take_over, must_exist=not record.served(known))
+        if predecessors and ("group" in release or group.of(current)):
+            remedy = "Stop and disable it yourself, or first pivot this host on its own."
+            raise Refusal(f"A group cannot take over from {predecessors[0]['unit']}.", remedy)
+        if predecessors:
+            policy = replace(policy, side_by_side=False, leaving=self.take_over)
+        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
+        candidate.pop("took_over", None)
+        return ({**candidate, "took_over": predecessors} if predecessors else candidate), in_place
+
+    def _enrol(self, candidate: Deployment, current: Deployment | None) -> None:
+        if group.of(candidate):
+            if group.is_worker(candidate):  # no later step of this run writes it
+                unit.write(candidate)
+            enrolment.enrol(candidate, self.timeouts, self.revert_after)
+        elif not group.of(current):
+            enrolment.leave()
+
     def start(self, release: Release, replaces: str | None, *, trial: bool = False) -> Result:
         """Arms the revert timer and launches the start. `replaces` is the release that the pivot expects.
 
@@ -88,6 +119,10 @@ class Pivot:
         pending = jobs.switch()
         if pending and pending["candidate"]["id"] == record.identify(release):
             return {}  # a request sent again after a lost connection
+        if release.get("group", {}).get("rank"):
+            raise Refusal("A group's worker starts when its head does.", "Start the release on the head.")
+        if "group" not in release and (node := enrolment.load()) and node["group"]["rank"]:
+            _leave_group()
         known = record.load()
         current = known["current"]
         if (pending and not (trial and self.is_switching())) or replaces not in (
@@ -96,11 +131,15 @@ class Pivot:
         ):
             cause = f"The host changed while this pivot waited, and now serves {record.label(current)}."
             raise Refusal(cause, "Run it again if you still want it.")
-        policy = replace(self.policy, side_by_side=False, leaving=unit.installed()) if trial else self.policy
-        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
+        if trial:
+            policy = replace(self.policy, side_by_side=False, leaving=unit.installed())
+            candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
+        else:
+            candidate, in_place = self._plan(release, known)
         if absent := status.missing_files(candidate):
             raise Refusal(f"{record.label(candidate)} cannot start: {'; '.join(absent)}.", "Pivot to it instead.")
-        if not systemd.is_active(gateway.UNIT):
+        # On a host that serves nothing, the gateway may be waiting for its port, or be off since it was a worker.
+        if not (systemd.is_active(gateway.UNIT) or (not current and (paths.UNITS / gateway.UNIT).exists())):
             raise Refusal(f"{gateway.UNIT} is not running.", "Start it, or run a pivot, which sets it up.")
         _require_spare_disk(paths.STATE, Path(release["home"]).parent)
         with _files.locked(paths.MUTEX):
@@ -143,6 +182,23 @@ class Pivot:
             jobs.launch("restore", self.token, self.timeouts, reason)
         return {}
 
+    def follow(self, after: float | None) -> Result:
+        """Waits a little for a worker to be level with its head, at some time later than `after`."""
+        after = time.monotonic() if after is None else min(after, time.monotonic())
+        deadline = time.monotonic() + jobs.LONGEST_POLL
+        while enrolment.load() and (_files.read_json(paths.SETTLED) or 0) < after:
+            if time.monotonic() > deadline:
+                if not systemd.is_active(enrolment.UNIT):
+                    raise Refusal(f"{enrolment.UNIT} is not running.", f"See `journalctl -u {enrolment.UNIT}`.")
+                return {"running": True, "after": after}
+            time.sleep(0.1)
+        current = record.load()["current"]
+        return {
+            "id": current["id"] if current else "",
+            "serving": record.label(current),
+            "drift": status.drift(current),
+        }
+
     def remove(self) -> Result:
         """Removes every unit of the collection. The current release goes into the history."""
         self.lock()
@@ -151,11 +207,19 @@ class Pivot:
         ]
         diffs = [_files.diff(paths.UNITS / name, "") for name in names]
         if names and not self.dry_run:
+            enrolment.leave()
             systemd.systemctl("disable", *names)
             unit.remove(names)
             record.commit(None)
             gateway.persist(None)
         return {"changed": bool(names), "diff": diffs}
+
+
+def _leave_group() -> None:
+    enrolment.leave()
+    if group.is_worker(current := record.load()["current"]):
+        systemd.stop(record.units(current))
+        record.commit(None)
 
 
 def _require_spare_disk(*folders: Path) -> None:

@@ -8,6 +8,7 @@ import socket
 from .. import _files
 from .._errors import Refusal
 from .._host import paths, systemd
+from . import group
 from .layout import MAX_REPLICAS
 from .record import Deployment
 
@@ -16,7 +17,7 @@ SLOTS = [f"r{number}" for number in range(MAX_REPLICAS)]
 
 
 def _targets(deployment: Deployment | None) -> dict[str, tuple[str, int]]:
-    if not deployment:
+    if not deployment or group.is_worker(deployment):
         return {}
     address = deployment["release"]["address"]
     return {slot: (address, replica["port"]) for slot, replica in zip(SLOTS, deployment["replicas"])}
@@ -54,6 +55,22 @@ def route_to(deployment: Deployment | None) -> None:
     said = _ask(";".join(commands))
     if not routes_to(deployment):
         raise Refusal(f"The gateway did not take its new routes: {said.strip()}", f"See `journalctl -u {UNIT}`.")
+
+
+def close() -> None:
+    """Unlike `route_to`, it leaves a gateway alone that is not running: another unit may hold its port."""
+    if systemd.is_active(UNIT):
+        route_to(None)
+
+
+def start_at_boot() -> None:
+    if not systemd.boot_link(UNIT).is_symlink():
+        systemd.systemctl("enable", UNIT)
+
+
+def shut_down() -> None:
+    systemd.stop([UNIT])
+    systemd.boot_link(UNIT).unlink(missing_ok=True)
 
 
 def routes_to(deployment: Deployment | None) -> bool:

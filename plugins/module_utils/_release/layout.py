@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -50,6 +51,25 @@ class Layout:
     @property
     def gpus(self) -> int:
         return self.replicas * self.gpus_per_replica
+
+    def flaw_on(self, nodes: int) -> str:
+        """Why it cannot be spread over so many hosts, if it cannot."""
+        share, engine = self.gpus // nodes, self.tp * self.pp
+        if nodes > 1 and self.replicas > 1:
+            return f"A group is one replica, and {self} has {self.replicas}."
+        if nodes > 1 and (self.gpus % nodes or (engine % share and share % engine)):
+            return f"The layout {self} cannot be divided evenly among {nodes} hosts."
+        return ""
+
+    def share(self, nodes: int) -> Layout:
+        """The part that each of so many hosts runs."""
+        if nodes == 1:
+            return self
+        if flaw := self.flaw_on(nodes):
+            raise Refusal(flaw, f"Choose one like tp8-pp{nodes} or tp{8 * nodes}.")
+        gpus = self.gpus // nodes
+        tp = math.gcd(self.tp, gpus)
+        return Layout(tp=tp, dp=gpus // tp)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import socket
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._errors import Refusal
 from .._host import topology
 from .._host.gpus import Gpu, links
 from . import record, unit
+from .group import of as group_of
 from .layout import Layout
 from .record import Deployment, Record, Release
 
@@ -31,6 +32,10 @@ def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tu
     if current and current["id"] == release_id:
         return {**current, "release": {**release, "address": current["release"]["address"]}}, True
     layout = Layout.parse(release["layout"])
+    if "group" in release or group_of(current):
+        # Two releases of a group would meet on the same port, and not every node may have cards to spare.
+        policy = replace(policy, side_by_side=False)
+        layout = layout.share(len(release["group"]["nodes"])) if "group" in release else layout
     groups, in_place = choose_gpus(layout, gpus, current, policy)
     taken = [replica["port"] for replica in current["replicas"]] if current else []
     ports = _free_ports(release["address"], policy.first_port, layout.replicas, taken)

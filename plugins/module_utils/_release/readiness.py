@@ -39,12 +39,20 @@ class StartFailed(Refusal):
         self.diagnosis = diagnosis
 
 
-def wait(deployment: Deployment, say: Callable[[str], None], *, timeout: float, stall_timeout: float) -> None:
+def wait(
+    deployment: Deployment,
+    say: Callable[[str], None],
+    *,
+    timeout: float,
+    stall_timeout: float,
+    require_workers: Callable[[], None] = lambda: None,
+) -> None:
     deadline = time.monotonic() + timeout
     starts = [_Start(unit, url, deadline) for unit, url in zip(record.units(deployment), record.urls(deployment))]
     said, said_at = "", 0.0
     try:
         while waiting := [start for start in starts if not start.ready.is_set()]:
+            require_workers()
             for start in starts:
                 start.require_running()
             for start in waiting:

@@ -10,6 +10,9 @@ from .._checks import Check
 from .._engine.environment import Engine
 from .._errors import Refusal
 from .._host import paths
+from . import group
+from .group import Group
+from .takeover import Predecessor
 
 FORMAT = 1
 HISTORY = 20
@@ -23,7 +26,15 @@ class Snapshot(TypedDict):
     profile_revision: str
 
 
-class Release(TypedDict):
+class _InGroup(TypedDict, total=False):
+    group: Group
+
+
+class _AfterTakeover(TypedDict, total=False):
+    took_over: list[Predecessor]
+
+
+class Release(_InGroup):
     name: str
     layout: str
     engine: Engine
@@ -46,7 +57,7 @@ class Replica(TypedDict):
     text: str  # of the unit, so that a later version of the collection restores exactly what passed
 
 
-class Deployment(TypedDict):
+class Deployment(_AfterTakeover):
     """A release as one host runs it."""
 
     id: str
@@ -72,7 +83,8 @@ def identify(release: Release) -> str:
     """The same on every host that serves the same thing. Its address, ports and GPUs are not part of it."""
     fixed = [release["name"], release["layout"], release["serve"], release["env"]]
     places = [release["engine"]["path"], release["user"], release["home"]]
-    return _files.fingerprint([fixed, places, [snapshot["path"] for snapshot in release["snapshots"]]])[:8]
+    nodes = [group.identity(release["group"])] if "group" in release else []
+    return _files.fingerprint([fixed, places, [snapshot["path"] for snapshot in release["snapshots"]], *nodes])[:8]
 
 
 def label(deployment: Deployment | None) -> str:
@@ -86,6 +98,8 @@ def units(deployment: Deployment | None) -> list[str]:
 
 
 def urls(deployment: Deployment) -> list[str]:
+    if group.is_worker(deployment):
+        return []
     return [f"http://{deployment['release']['address']}:{replica['port']}" for replica in deployment["replicas"]]
 
 

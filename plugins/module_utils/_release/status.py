@@ -13,7 +13,7 @@ from .._host import paths, systemd
 from .._hub.ledger import UNPROVED
 from .._hub.store import Store
 from .._progress import some
-from . import gateway, jobs, lease, record, unit
+from . import enrolment, gateway, group, jobs, lease, record, unit
 from .record import Deployment
 
 
@@ -27,9 +27,11 @@ def drift(current: Deployment | None) -> list[str]:
             found.append(f"{name} was edited or removed")
         if not systemd.is_active(name):
             found.append(f"{name} is not running")
-        if not systemd.boot_link(name).is_symlink():
+        if not (systemd.boot_link(name).is_symlink() or group.is_worker(current)):
             found.append(f"{name} does not start at boot")
-    if not (gateway.routes_to(current) and gateway.is_persisted(current)):
+    if group.of(current) and not (systemd.is_active(enrolment.UNIT) and systemd.boot_link(enrolment.UNIT).is_symlink()):
+        found.append(f"{enrolment.UNIT} is not running, or does not start at boot")
+    if not group.is_worker(current) and not (gateway.routes_to(current) and gateway.is_persisted(current)):
         found.append("the gateway does not route to it")
     return found
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from .. import _files
@@ -15,11 +16,16 @@ from .._errors import Refusal
 from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
 from .._smoke.plan import Plan
-from . import gateway, jobs, placement, readiness, record, smoke, unit
+from . import gateway, group, jobs, placement, readiness, record, smoke, takeover, unit
+from .crew import Crew
 from .page_cache import warm_page_cache
 from .record import Deployment, Replica
 
 Result = dict[str, Any]
+
+# How long a candidate's worker may stay silent. A restore waits longer, for one that is rebooting.
+WORKER_PATIENCE = 30
+LAST_WORDS_SECONDS = 2
 
 
 class Steps:
@@ -40,6 +46,7 @@ class Steps:
             if pending["in_place"]:
                 self._take_out_of_service()
                 systemd.stop(_others(candidate))
+                self._stop_predecessors(candidate)
             else:
                 self.say(f"{record.label(self.current)} keeps serving: other GPUs are free")
             self._wait_for_gpus(candidate["replicas"])
@@ -50,41 +57,87 @@ class Steps:
             candidate = self._cured(candidate, failure)
             self._bring_up(candidate)
         candidate["start_seconds"] = round(time.monotonic() - began, 1)
+        checks = [_start_check(candidate), *_group_checks(candidate)]
         _files.write_json(paths.SWITCH, {**pending, "candidate": candidate, "invocations": _invocations(candidate)})
         where = {"urls": record.urls(candidate), "gpus": candidate["replicas"][0]["gpus"]}
-        return {"checks": [_start_check(candidate)], "start_seconds": candidate["start_seconds"], **where}
+        return {"checks": checks, "start_seconds": candidate["start_seconds"], **where}
 
     def commit(self) -> Result:
         pending = _pending()
         candidate = pending["candidate"]
         if not _is_up(candidate) or _invocations(candidate) != pending["invocations"]:
             raise Refusal("The candidate died or restarted during its gates.", "See its journal.")
+        if message := failure_message(_group_checks(candidate)):
+            raise Refusal(message)
         candidate["since"] = record.now()
         candidate["release"]["smoke"]["new_reference"] = False  # or a rollback to it would compare with nothing
         record.commit(candidate)
+        takeover.retire(candidate.get("took_over", []))
         self._put_in_service(candidate)
         return {"id": candidate["id"], "serving": record.label(candidate)}
 
     def restore(self) -> Result:
         pending = jobs.switch()
         note = {"candidate": record.label(pending["candidate"]) if pending else None, "reason": self.job["reason"]}
-        self.say(f"restoring {record.label(self.current)}")
+        is_undone = pending and record.units(pending["candidate"]) != record.units(self.current)
+        predecessors = pending["candidate"].get("took_over", []) if pending and is_undone else []
+        running = [each["unit"] for each in predecessors if each["was_running"]]
+        serving = ", ".join([record.label(self.current), *running] if self.current or not running else running)
+        self.say(f"restoring {serving}")
         try:
             checks = self._restore()
+            if pending and predecessors:
+                checks += self._give_back(predecessors, pending["candidate"])
         except Refusal as refusal:
             note["failure"] = str(refusal)
             raise
         finally:
             with contextlib.suppress(OSError):  # a full disk may be the reason for all this
                 record.note_rollback(note)
-        return {"serving": record.label(self.current), "checks": checks}
+        return {"serving": serving, "checks": checks}
+
+    def start_as_worker(self, deployment: Deployment) -> None:
+        """Whether it came up is for the head to find out."""
+        if not group.is_worker(self.current):
+            self._take_out_of_service()
+        systemd.stop(unit.installed())
+        self._wait_for_gpus(deployment["replicas"])
+        self.say(f"starting {record.label(deployment)}")
+        unit.write(deployment)
+        systemd.systemctl("start", *record.units(deployment))
+
+    def settle_as_worker(self, deployment: Deployment) -> None:
+        unit.start_at_boot([])
+        gateway.shut_down()
+        gateway.persist(deployment)
+        unit.remove(_others(deployment))
+        self.say(f"{record.label(deployment)} is committed")
+
+    def _stop_predecessors(self, candidate: Deployment) -> None:
+        if names := takeover.names(candidate.get("took_over", [])):
+            self.say(f"stopping {', '.join(names)}")
+            systemd.stop(names)
+        gateway.route_to(None)  # it starts here if they held its port
+
+    def _give_back(self, predecessors: list[takeover.Predecessor], candidate: Deployment) -> list[Check]:
+        if not self.current:
+            gateway.shut_down()
+            if not any(map(systemd.is_active, takeover.names(predecessors))):
+                with contextlib.suppress(Refusal):
+                    self._wait_for_gpus(candidate["replicas"])
+        return takeover.give_back(predecessors, self.say, self.timeouts.start)
 
     def _restore(self) -> list[Check]:
         current = self.current
+        if current and group.is_worker(current):
+            self.settle_as_worker(current)
+            return []
+        if current and not gateway.is_persisted(current):  # the host went down in the middle of the commit
+            takeover.retire(current.get("took_over", []))
         was_serving = gateway.routes_to(current)
         if not was_serving:
             with contextlib.suppress(Refusal):
-                gateway.route_to(None)
+                gateway.close()
         systemd.stop(_others(current))
         if not current:
             unit.remove(_others(current))
@@ -120,7 +173,22 @@ class Steps:
         self.say(f"starting {record.label(deployment)}")
         unit.write(deployment)
         systemd.systemctl("start", *record.units(deployment))
-        readiness.wait(deployment, self.say, timeout=self.timeouts.start, stall_timeout=self.timeouts.stall)
+        wait = partial(
+            readiness.wait, deployment, self.say, timeout=self.timeouts.start, stall_timeout=self.timeouts.stall
+        )
+        if not group.of(deployment):
+            wait()
+            return
+        crew, stall = Crew(deployment), self.timeouts.stall
+        patience = stall if self.job["name"] == "restore" else min(stall, WORKER_PATIENCE)
+        try:
+            wait(require_workers=partial(crew.require_alive, patience))
+        except readiness.StartFailed as failure:
+            # The head's log shows only a lost connection when the cause is on a worker.
+            time.sleep(LAST_WORDS_SECONDS)
+            crew.call()
+            cause = " ".join([*crew.problems, failure.cause])
+            raise Refusal(cause, failure.remedy) from failure
 
     def _cured(self, candidate: Deployment, failure: readiness.StartFailed) -> Deployment:
         """The candidate with a safe remedy applied. Raises the failure if there is none to apply."""
@@ -138,7 +206,7 @@ class Steps:
         return {**candidate, "cures": cures, "replicas": replicas}
 
     def _take_out_of_service(self) -> None:
-        gateway.route_to(None)
+        gateway.close()
         if self.current:
             self._drain(self.current)
             self.say(f"stopping {record.label(self.current)}")
@@ -146,6 +214,7 @@ class Steps:
 
     def _put_in_service(self, deployment: Deployment) -> None:
         gateway.route_to(deployment)
+        gateway.start_at_boot()
         unit.start_at_boot(record.units(deployment))
         gateway.persist(deployment)  # last, since a boot takes it as the sign that a commit was completed
         self.say(f"{record.label(deployment)} is serving")
@@ -194,6 +263,10 @@ def _is_up(deployment: Deployment) -> bool:
 
 def _invocations(deployment: Deployment) -> list[str]:
     return [systemd.invocation(name) for name in record.units(deployment)]
+
+
+def _group_checks(deployment: Deployment) -> list[Check]:
+    return [Crew(deployment).check_listeners()] if group.of(deployment) else []
 
 
 def _spelled(options: dict[str, Any]) -> str:

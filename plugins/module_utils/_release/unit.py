@@ -13,6 +13,8 @@ from .._commands import run
 from .._engine import versions
 from .._engine.options import to_argv
 from .._host import machine, paths, processes, systemd
+from . import group
+from .layout import Layout
 from .record import Deployment, Release, Replica
 
 MARK = "# A release of modelops.vllm. Change its profile and pivot: an edit here counts as drift."
@@ -37,9 +39,7 @@ WorkingDirectory={home}
 {environment}
 {before}ExecStart={command}
 SyslogIdentifier=vllm
-# vLLM exits with status 0 when its engine dies.
-Restart=always
-RestartSec=5
+{restart}
 KillMode=mixed
 TimeoutStopSec=60
 LimitNOFILE=1048576
@@ -72,6 +72,8 @@ WantedBy=multi-user.target
 
 # Under NoNewPrivileges, CUDA cannot run this setuid helper itself to create /dev/nvidia-uvm after a boot.
 CREATE_DEVICES = "ExecStartPre=-+/usr/bin/nvidia-modprobe -u -c 0\n"
+RESTART = "# vLLM exits with status 0 when its engine dies.\nRestart=always\nRestartSec=5"
+RESTART_OF_WORKER = "# vllm-node.service starts this whenever the group's head starts.\nRestart=no"
 BYTES_PER_COMPILER = 8 << 30
 
 
@@ -87,6 +89,8 @@ def render(release: Release, release_id: str, number: int, seat: Seat, cures: Ma
     name = re.sub(r"[^a-z0-9.]+", "-", release["name"].lower()).strip("-")[:120]
     engine, model = release["engine"]["path"], release["snapshots"][0]["path"]
     arguments = [model, f"--host={release['address']}", f"--port={seat.port}", *release["argv"], *to_argv(cures)]
+    in_group = release.get("group")
+    arguments += group.arguments(in_group, Layout.parse(release["layout"])) if in_group else []
     folders = dict.fromkeys([engine, release["home"], *(snapshot["path"] for snapshot in release["snapshots"])])
     text = TEMPLATE.format(
         mark=MARK,
@@ -96,6 +100,7 @@ def render(release: Release, release_id: str, number: int, seat: Seat, cures: Ma
         home=release["home"],
         environment=environment_lines(_environment(release, seat)),
         before=CREATE_DEVICES if seat.gpus else "",
+        restart=RESTART_OF_WORKER if in_group and in_group["rank"] else RESTART,
         command=f"{engine}/bin/vllm serve{argument_lines(arguments)}",
     )
     unit = f"vllm-{name}-{release['layout']}-r{number}-{release_id}.service"
@@ -123,6 +128,8 @@ def _environment(release: Release, seat: Seat) -> dict[str, str]:
         **release["env"],
         "PATH": f"{release['engine']['path']}/bin:{release['env'].get('PATH', machine.PATH)}",
     }
+    if "group" in release:
+        variables.update(group.environment(release["group"], release["env"]))
     if seat.gpus:
         # An index moves to another card when one drops off the bus, but older engines read nothing else.
         takes_uuids = versions.parse(release["engine"]["version"]) >= versions.TAKES_GPU_UUIDS

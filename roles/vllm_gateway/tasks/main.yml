@@ -22,7 +22,13 @@
 
     - name: Run the gateway
       ansible.builtin.include_tasks: run.yml
-      when: not (ansible_check_mode and __vllm_gateway_unit is changed)
+      when: not (ansible_check_mode and __vllm_gateway_unit is changed) and not __vllm_gateway_awaits_port | default(false)
+
+    # A hand-written unit may hold its port, so the switch starts it.
+    - name: Only show systemd its unit
+      ansible.builtin.systemd_service:
+        daemon_reload: true
+      when: __vllm_gateway_awaits_port | default(false) and __vllm_gateway_unit is changed
 
   rescue:
     # Left on disk, settings that do not work would take the gateway down at its next start.

@@ -22,6 +22,11 @@ argument_specs:
       vllm_pivot_hardware:
         description: For the plan, hardware such as V(8x-b300) in place of the hosts. The default is C(hardware).
         type: str
+      vllm_pivot_nodes:
+        description: For a plan with O(vllm_pivot_hardware), how many such hosts serve one replica.
+        type: int
+        default: 1
+        version_added: 0.2.0
       vllm_pivot_default_engine:
         description: The build for a host that has none.
         type: str
@@ -52,7 +57,7 @@ argument_specs:
         type: dict
         default: {}
       vllm_pivot_waive:
-        description: Checks of the fit, gpus and model gates, by name, whose failure is only a warning.
+        description: Checks of the fit, gpus and model gates, and a group's V(listeners), by name, whose failure is only a warning.
         type: list
         elements: str
         default: []

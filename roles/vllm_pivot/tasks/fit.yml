@@ -7,6 +7,7 @@
     draft_revision: "{{ __vllm_pivot_request.snapshots[1].commit | default(__vllm_pivot_request.snapshots[1].revision) | default(omit) }}"
     hardware: "{{ __vllm_pivot_hardware }}"
     gpus: "{{ vllm_service_gpus }}"
+    nodes: "{{ __vllm_pivot_nodes }}"
     layout: "{{ omit if __vllm_pivot_request.is_layout_open else __vllm_pivot_request.layout }}"
     current_layout: "{{ __vllm_pivot_request.current_layout }}"
     serve: "{{ __vllm_pivot_request.serve }}"
@@ -26,10 +27,11 @@
   modelops.vllm.vllm_host_check:
     hardware: "{{ __vllm_pivot_hardware }}"
     gpus: "{{ vllm_service_gpus }}"
+    nodes: "{{ __vllm_pivot_nodes }}"
     layout: "{{ __vllm_pivot_fit.layout }}"
     serve: "{{ __vllm_pivot_request.serve }}"
     env: "{{ __vllm_pivot_request.env }}"
-    replaces: "{{ __vllm_pivot_current.replicas | default([]) | map(attribute='unit') }}"
+    replaces: "{{ __vllm_pivot_current.replicas | default([]) | map(attribute='unit') + vllm_service_pivot.take_over | default([]) }}"
     waive: "{{ vllm_pivot_waive }}"
   register: __vllm_pivot_gpus
   when: __vllm_pivot_hardware is mapping

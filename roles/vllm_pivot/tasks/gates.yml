@@ -21,7 +21,7 @@
         tokenizer: "{{ __vllm_pivot_release.snapshots[0].path }}"
         layout: "{{ __vllm_pivot_release.layout }}"
         speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default('draft_model') if __vllm_pivot_speculates else 'none' }}"
-        gpu_indexes: "{{ __vllm_pivot_indexes }}"
+        gpu_indexes: "{{ [] if 'group' in __vllm_pivot_release else __vllm_pivot_indexes }}"  # one node's energy would mislead
         baseline: "{{ __vllm_pivot_baseline }}"
         trust_remote_code: "{{ '--trust-remote-code' in __vllm_pivot_release.argv }}"
         user: "{{ __vllm_pivot_release.user }}"

@@ -36,7 +36,7 @@
 
     - name: Put the release together
       ansible.builtin.set_fact:
-        __vllm_pivot_release: "{{ __vllm_pivot_staged_release }}"
+        __vllm_pivot_release: "{{ __vllm_pivot_staged_release | combine({'group': __vllm_pivot_place.group} if __vllm_pivot_place.group else {}) }}"
 
     - name: Write its units
       ansible.builtin.import_role:
@@ -47,6 +47,9 @@
     - name: Set up the gateway
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_gateway
+      vars:
+        __vllm_gateway_awaits_port: "{{ vllm_service_result.takes_over | length > 0 and __vllm_pivot_current is none }}"
+      when: __vllm_pivot_place.head | length == 0
 
     - name: Note that it is staged
       ansible.builtin.import_tasks: staged.yml
@@ -54,6 +57,9 @@
   rescue:
     - name: Note the failure
       ansible.builtin.import_tasks: failed.yml
+
+- name: See that a group's nodes agree
+  ansible.builtin.import_tasks: agree.yml
 
 - name: Note the gates so far
   ansible.builtin.set_fact:

@@ -21,11 +21,18 @@
       ansible.builtin.import_tasks: survey.yml
       when: vllm_pivot_hardware | length == 0
 
+    - name: Plan | Check the groups that serve one replica  # noqa: run-once[task]
+      ansible.builtin.set_fact:
+        __vllm_pivot_places: "{{ __vllm_pivot_surveys | modelops.vllm._declared_places(groups) }}"
+      run_once: true
+      when: vllm_pivot_hardware | length == 0
+
     - name: Plan | Work out what the host should serve
       modelops.vllm.vllm_request:
         wishes: "{{ __vllm_pivot_wishes }}"
         host: "{{ vllm_host_state | default(omit) }}"
         hardware: "{{ vllm_pivot_hardware or omit }}"
+        nodes: "{{ __vllm_pivot_nodes }}"
       register: __vllm_pivot_wanted
 
 - name: Plan | Count the memory
@@ -51,6 +58,7 @@
       notes: []
       model: "{{ __vllm_pivot_wanted.request.name }}"
       hardware: "{{ vllm_pivot_hardware or vllm_host_state.gpus }}"
+      nodes: "{{ __vllm_pivot_nodes | int }}"
       fit: "{{ __vllm_pivot_fit | dict2items | rejectattr('key', 'in', ['checks', 'changed', 'failed', 'msg', 'exception']) | items2dict }}"
 
 - name: Plan | Print the layouts  # noqa: run-once[task]

@@ -23,18 +23,29 @@
     msg: nvidia-smi shows no card here. Install the NVIDIA driver, or set vllm_host_require_gpus=false for a CPU engine.
   when: vllm_host_require_gpus | bool and vllm_host_state.gpus | length == 0
 
+- name: Preflight | Check the groups that serve one replica  # noqa: run-once[task]
+  ansible.builtin.set_fact:
+    __vllm_pivot_places: "{{ __vllm_pivot_surveys | modelops.vllm._declared_places(groups, vllm_pivot_waive) }}"
+  run_once: true
+
+- name: Preflight | Set the workers apart
+  ansible.builtin.import_tasks: place.yml
+
 - name: Preflight | Work out what the host should serve
   modelops.vllm.vllm_request:
     wishes: "{{ __vllm_pivot_wishes }}"
     host: "{{ vllm_host_state }}"
+    nodes: "{{ __vllm_pivot_nodes }}"
   register: __vllm_pivot_wanted
 
 - name: Preflight | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
   modelops.vllm.vllm_resolve:
-    requests: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request']))) }}"
+    requests: "{{ __vllm_pivot_requests | modelops.vllm._shared_requests(__vllm_pivot_places, __vllm_pivot_surveys) }}"
     token: "{{ vllm_model_token or omit }}"
     endpoint: "{{ vllm_model_endpoint or omit }}"
   environment: "{{ vllm_host_environment }}"
+  vars:
+    __vllm_pivot_requests: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request']))) }}"
   run_once: true
   register: __vllm_pivot_pinned
 

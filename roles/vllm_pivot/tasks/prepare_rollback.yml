@@ -12,6 +12,14 @@
         __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
       run_once: true
 
+    - name: Prepare rollback | Check the groups that serve one replica  # noqa: run-once[task]
+      ansible.builtin.set_fact:
+        __vllm_pivot_places: "{{ __vllm_pivot_surveys | modelops.vllm._recorded_places(groups, __vllm_pivot_targets) }}"
+      run_once: true
+
+    - name: Prepare rollback | Set the workers apart
+      ansible.builtin.import_tasks: place.yml
+
 - name: Prepare rollback | Stage it from what the host has
   environment: "{{ __vllm_pivot_lease }}"
   block:
@@ -34,3 +42,6 @@
   rescue:
     - name: Prepare rollback | Note the failure
       ansible.builtin.import_tasks: failed.yml
+
+- name: Prepare rollback | See that a group's nodes agree
+  ansible.builtin.import_tasks: agree.yml

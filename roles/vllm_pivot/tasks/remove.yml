@@ -2,6 +2,12 @@
 - name: Remove | Look at the host
   ansible.builtin.import_tasks: survey.yml
 
+- name: Remove | Refuse to remove a part of a group  # noqa: run-once[task]
+  ansible.builtin.set_fact:
+    __vllm_pivot_places: "{{ __vllm_pivot_surveys | modelops.vllm._recorded_places(groups, {}) }}"
+  run_once: true
+  any_errors_fatal: true
+
 - name: Remove | Remove the services
   environment: "{{ __vllm_pivot_lease }}"
   block:

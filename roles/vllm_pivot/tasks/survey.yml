@@ -24,4 +24,13 @@
     vllm_pivot_state: "{{ vllm_pivot_state | combine({'serving': vllm_host_state.serving}) }}"
     __vllm_pivot_current: "{{ vllm_host_state.record.current }}"
     __vllm_pivot_live: "{{ vllm_host_state.record.current }}"  # unlike the above, it follows a switch
+    __vllm_pivot_fleet: "{{ ansible_play_hosts_all }}"
+    __vllm_pivot_survey:
+      state: "{{ vllm_host_state }}"
+      settings:
+        group: "{{ vllm_service_group }}"
+        interface: "{{ vllm_service_node_interface }}"
+        address: "{{ vllm_service_node_address }}"
+        port: "{{ vllm_service_node_port | int }}"
+        gpus: "{{ vllm_service_gpus }}"
     __vllm_pivot_serving_id: "{{ vllm_host_state.record.current.id | default('') }}"

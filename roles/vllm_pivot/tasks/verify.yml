@@ -17,6 +17,7 @@
         __vllm_pivot_indexes: "{{ __vllm_pivot_current.replicas[0].gpus }}"
         __vllm_pivot_baseline: "{{ __vllm_pivot_current.points }}"
         __vllm_pivot_urls: "{{ vllm_host_state.urls }}"
+      when: vllm_host_state.urls | length > 0  # a group's worker has none
 
   rescue:
     - name: Verify | Note the failure

@@ -26,6 +26,13 @@ __vllm_pivot_host_hardware:
   host: "{{ vllm_host_state.host }}"
 __vllm_pivot_hardware: "{{ __vllm_pivot_host_hardware }}"
 
+# The host's place in a group that serves one replica. Most hosts have none.
+__vllm_pivot_surveys: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_survey'))) }}"
+__vllm_pivot_place: "{{ __vllm_pivot_places[inventory_hostname] | default({'group': none, 'head': '', 'former_head': ''}) }}"
+__vllm_pivot_head: "{{ __vllm_pivot_place.head or __vllm_pivot_place.former_head }}"
+__vllm_pivot_members: "{{ __vllm_pivot_place.group.nodes | default([]) | map(attribute='name') }}"
+__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (vllm_pivot_nodes if vllm_pivot_hardware else 1) }}"
+
 __vllm_pivot_staged_release:
   name: "{{ __vllm_pivot_request.name }}"
   layout: "{{ __vllm_pivot_request.layout }}"
@@ -41,7 +48,9 @@ __vllm_pivot_staged_release:
   address: "{{ vllm_service_address }}"
 
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
-__vllm_pivot_states: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, 'vllm_pivot_state'))) }}"
+__vllm_pivot_states: "{{ dict(__vllm_pivot_names | zip(__vllm_pivot_names | map('extract', hostvars, 'vllm_pivot_state'))) }}"
+# The first play's hosts. The play that switches lacks the workers of groups.
+__vllm_pivot_names: "{{ __vllm_pivot_fleet | default(ansible_play_hosts_all) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
 __vllm_pivot_gates:
   fit: "{{ __vllm_pivot_fit | default({}) | modelops.vllm._checks }}"

@@ -12,3 +12,8 @@ vllm_service_stall_timeout: 600
 vllm_service_revert_after: 120
 vllm_service_reconnect_timeout: 600
 vllm_service_hang_timeout: 300
+vllm_service_take_over: []
+vllm_service_group: ""
+vllm_service_node_interface: ""
+vllm_service_node_address: ""
+vllm_service_node_port: 29501

@@ -53,6 +53,32 @@ argument_specs:
         description: Seconds without work or an answer after which the watchdog restarts an engine.
         type: int
         default: 300
+      vllm_service_take_over:
+        description: Hand-written units, such as V(vllm.service), that the switch stops, a rollback starts again and the commit disables.
+        type: list
+        elements: str
+        default: []
+        version_added: 0.2.0
+      vllm_service_group:
+        description: The inventory group whose hosts, this one among them, serve one replica. Its first host is the head.
+        type: str
+        default: ""
+        version_added: 0.2.0
+      vllm_service_node_interface:
+        description: In a group, the network interface that carries the traffic between its hosts, which is not authenticated.
+        type: str
+        default: ""
+        version_added: 0.2.0
+      vllm_service_node_address:
+        description: The host's IPv4 address on that interface, if it has several.
+        type: str
+        default: ""
+        version_added: 0.2.0
+      vllm_service_node_port:
+        description: The head's port where a group's ranks meet. The next one is used too, on every node.
+        type: int
+        default: 29501
+        version_added: 0.2.0
   settings:
     short_description: Only gather the settings of a switch
     options: *options

@@ -9,6 +9,11 @@
       and vllm_service_revert_after at least 5.
     quiet: true
 
+- name: Settings | Refuse what is not the name of a unit
+  ansible.builtin.fail:
+    msg: vllm_service_take_over must hold whole names of units, such as vllm.service, and holds {{ __vllm_service_take_over }}.
+  when: __vllm_service_take_over | reject('match', __vllm_service_unit_pattern) | list | length > 0
+
 - name: Settings | Keep them for the switch
   ansible.builtin.set_fact:
     vllm_service_pivot:
@@ -23,3 +28,4 @@
       stall_timeout: "{{ vllm_service_stall_timeout }}"
       gpu_release_timeout: "{{ vllm_service_gpu_release_timeout }}"
       reconnect_timeout: "{{ vllm_service_reconnect_timeout }}"
+      take_over: "{{ __vllm_service_take_over }}"

@@ -18,6 +18,11 @@
         vllm_pivot_model: "{{ __vllm_sweep.model }}"
         vllm_pivot_speculative: "{{ __vllm_sweep.speculates }}"
 
+    - name: Refuse a host that is part of a larger replica
+      ansible.builtin.fail:
+        msg: A sweep measures single hosts, and this one serves in a group or is declared to. Leave the group out with --limit.
+      when: __vllm_pivot_place.group is not none or __vllm_pivot_current.release.group is defined
+
 - name: Stage the sweep
   any_errors_fatal: true
   environment: "{{ __vllm_pivot_lease }}"

@@ -1,0 +1,150 @@
+"""In order: single hosts that serve `blue` become a group, which meets each fault and is then dissolved."""
+
+from pathlib import Path
+
+import pytest
+
+from lab.client import Poller, ask
+from lab.drive import Run, gateway, lab, record, shell, wait_for
+from lab.hosts import Host
+
+INVENTORY = Path(__file__).parents[1] / "inventory"
+HEAD, *WORKERS = HOSTS = [Host(74), Host(75), Host(76)]
+GROUP = {"vllm_service_group": "vllm", "layout": "tp4-pp3"}
+CLOSED = "service_unavailable 10"
+
+
+def begin(model, *options, **variables):
+    return Run("pivot", INVENTORY, *options, model=model, **GROUP, **variables)
+
+
+def set_fault(host, model, fault):
+    shell(host, f"for home in /opt/modelops-vllm/home/*/; do echo {fault} > $home/fault-{model}; done")
+
+
+def running(host):
+    """The models of the release units that are active."""
+    units = shell(host, "systemctl list-units --plain --no-legend --state=active 'vllm-*-r0-*' | cut -d' ' -f1")
+    return [unit.split("-")[1] for unit in units.split()]
+
+
+def invocation(host):
+    return shell(host, "systemctl show --value -p InvocationID 'vllm-green-*'")
+
+
+def the_group_serves(model):
+    return [running(host) for host in HOSTS] == [[model]] * 3 and ask(gateway(HEAD)).source == model
+
+
+@pytest.fixture(autouse=True)
+def _no_client_hears_from_a_candidate():
+    for host in HOSTS:
+        shell(host, "rm -f /opt/modelops-vllm/home/*/fault-* /run/modelops-vllm/lease.json")
+    with Poller(gateway(HEAD), pause=0.2) as client:
+        yield
+    assert "bad" not in client.story
+
+
+def test_a_limit_that_cuts_the_group_and_cards_that_differ_are_refused():
+    cut = begin("green", "--limit", "lab74,lab75").wait()
+    shell(WORKERS[1], "touch /etc/lab-b300")
+    mixed = begin("green").wait()
+    shell(WORKERS[1], "rm /etc/lab-b300")
+    assert cut.status, cut
+    assert "this run leaves out lab76" in cut.output, cut
+    assert mixed.status, mixed
+    assert "lab76 has 8x NVIDIA B300" in mixed.output, mixed
+    assert "changed=0" in mixed.output
+    assert "changed: " not in cut.output + mixed.output
+
+
+def test_a_crash_on_a_worker_returns_each_host_to_its_own_release():
+    set_fault(WORKERS[0], "bad", "crash")
+    with Poller(gateway(WORKERS[1])) as client:
+        run = begin("bad").wait()
+    assert run.outcomes == ["rolled back"] * 3, run
+    assert "On lab75" in run.output
+    assert "No available memory" in run.output
+    assert client.story in (["blue", CLOSED, "blue"], ["blue"])  # the head may give up before this one has joined
+    assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
+
+
+def test_single_hosts_become_one_replica_with_one_gateway():
+    run = begin("green").wait()
+    assert run.outcomes == ["switched"] * 3, run
+    assert len({row["serving"] for row in run.hosts.values()}) == 1
+    assert the_group_serves("green")
+    assert [ask(gateway(host)).status for host in WORKERS] == [0, 0]
+    assert [len(record(host)["current"]["replicas"][0]["gpus"]) for host in HOSTS] == [4, 4, 4]
+    again = begin("green").wait()
+    assert again.outcomes == ["unchanged"] * 3, again
+    assert "changed: " not in again.output
+    assert Run("verify", INVENTORY).wait().outcomes == ["verified"] * 3
+
+
+def test_a_part_of_a_serving_group_cannot_be_pivoted_or_removed():
+    for playbook in ("pivot", "rollback", "remove"):
+        run = Run(playbook, INVENTORY, "--limit", "lab75").wait()
+        assert run.status, run
+        assert "this run leaves out lab74, lab76" in run.output, run
+    assert the_group_serves("green")
+
+
+def test_a_killed_worker_restarts_the_group():
+    before = {invocation(host) for host in HOSTS}
+    shell(WORKERS[0], "systemctl kill --signal=KILL 'vllm-green-*'")
+    wait_for(lambda: not {"", *before} & {invocation(host) for host in HOSTS})
+    wait_for(lambda: the_group_serves("green"))
+
+
+def test_a_worker_that_reboots_restarts_the_group():
+    before = invocation(HEAD)
+    lab("power-cycle", WORKERS[1])
+    wait_for(lambda: invocation(HEAD) not in ("", before))
+    wait_for(lambda: the_group_serves("green"))
+
+
+@pytest.mark.parametrize("victim", ["controller", "head", "worker"])
+def test_a_death_in_the_middle_of_a_switch_brings_the_whole_group_back(victim):
+    set_fault(WORKERS[0], "bad", "hang")
+    run = begin("bad")
+    wait_for(lambda: all(running(host) == ["bad"] for host in WORKERS), 180)
+    if victim == "controller":
+        run.process.kill()
+    else:
+        lab("power-cycle", HEAD if victim == "head" else WORKERS[1])
+    outcome = run.wait()
+    assert outcome.outcomes == ([] if victim == "controller" else ["rolled back"] * 3), outcome
+    wait_for(lambda: the_group_serves("green"))
+    assert [record(host)["current"]["release"]["name"] for host in HOSTS] == ["green"] * 3
+
+
+def test_a_rollback_that_a_lost_worker_defeated_is_finished_when_it_returns():
+    set_fault(WORKERS[0], "bad", "hang")
+    run = begin("bad", vllm_service_stall_timeout=8)
+    wait_for(lambda: running(WORKERS[1]) == ["bad"], 180)
+    WORKERS[1].power_off()
+    outcome = run.wait()
+    assert outcome.outcomes == ["ROLLBACK FAILED", "ROLLBACK FAILED", "lost"], outcome
+    assert ask(gateway(HEAD)).source == CLOSED
+    lab("up", WORKERS[1])
+    wait_for(lambda: the_group_serves("green"))
+
+
+def test_the_group_is_dissolved_and_brought_back_by_a_rollback():
+    single = Run("pivot", INVENTORY).wait()
+    assert single.outcomes == ["switched"] * 3, single
+    assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
+    assert [running(host) for host in HOSTS] == [["blue"]] * 3
+    back = Run("rollback", INVENTORY).wait()
+    assert back.outcomes == ["switched"] * 3, back
+    assert the_group_serves("green")
+    forth = Run("rollback", INVENTORY).wait()
+    assert forth.outcomes == ["switched"] * 3, forth
+    assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
+
+
+def test_remove_leaves_no_unit_on_any_node():
+    run = Run("remove", INVENTORY).wait()
+    assert run.outcomes == ["removed"] * 3, run
+    assert [shell(host, "find /etc/systemd/system -name 'vllm-*'") for host in HOSTS] == [""] * 3

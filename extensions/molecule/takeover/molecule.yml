@@ -1,0 +1,4 @@
+---
+# One host with a hand-written unit on the gateway's port. The engine and nvidia-smi are stand-ins.
+scenario:
+  test_sequence: [destroy, create, converge, verify, destroy]

@@ -1,0 +1,65 @@
+"""In order: a hand-written unit holds every card and the public port, survives each failure, and is then replaced."""
+
+from pathlib import Path
+
+from lab.client import Poller, ask
+from lab.drive import Run, gateway, lab, shell, wait_for
+from lab.hosts import Host
+
+INVENTORY = Path(__file__).parents[1] / "inventory"
+HOST = Host(77)
+
+
+def begin(*options, **variables):
+    return Run("pivot", INVENTORY, *options, **{"vllm_service_take_over": "vllm.service", **variables})
+
+
+def state_of(unit):
+    return shell(HOST, f"systemctl is-active {unit} || true; systemctl is-enabled {unit} || true").split()
+
+
+def answerers(client):
+    return [source for source in client.story if source in ("by-hand", "blue", "bad")]
+
+
+def test_a_unit_that_is_not_named_is_left_alone():
+    run = begin(vllm_service_take_over="").wait()
+    assert run.outcomes == ["failed"], run
+    assert "vllm.service" in run.hosts[HOST.name]["notes"][0]
+    half_a_name = begin(vllm_service_take_over="vllm").wait()
+    assert "whole names of units" in half_a_name.output, half_a_name
+    assert ask(gateway(HOST)).source == "by-hand"
+
+
+def test_a_failed_gate_brings_it_back():
+    with Poller(gateway(HOST)) as client:
+        run = begin(model="bad", vllm_pivot_env={"STANDIN_FAULT": "nonsense"}).wait()
+    assert run.outcomes == ["rolled back"], run
+    assert run.hosts[HOST.name]["serving"] == "vllm.service"
+    assert answerers(client) == ["by-hand", "by-hand"]
+    assert "service_unavailable 10" in client.story
+    assert (state_of("vllm"), state_of("vllm-gateway")) == (["active", "enabled"], ["inactive", "disabled"])
+
+
+def test_a_reboot_in_the_middle_of_the_switch_brings_it_back():
+    run = begin(model="bad", vllm_pivot_env={"STANDIN_FAULT": "hang"})
+    wait_for(lambda: "starting the workers" in run.output, 180)
+    lab("power-cycle", HOST)
+    assert run.wait().status
+    wait_for(lambda: ask(gateway(HOST)).source == "by-hand")
+    assert state_of("vllm-gateway") == ["inactive", "disabled"]
+
+
+def test_the_commit_disables_it_and_keeps_its_file():
+    text = shell(HOST, "cat /etc/systemd/system/vllm.service")
+    preview = begin("--check").wait()
+    assert preview.outcomes == ["would switch"], preview
+    with Poller(gateway(HOST)) as client:
+        run = begin().wait()
+    assert run.outcomes == ["switched"], run
+    assert answerers(client) == ["by-hand", "blue"]
+    assert begin().wait().outcomes == ["unchanged"]
+    lab("power-cycle", HOST)
+    wait_for(lambda: ask(gateway(HOST)).source == "blue")
+    assert state_of("vllm") == ["inactive", "disabled"]
+    assert shell(HOST, "cat /etc/systemd/system/vllm.service") == text
