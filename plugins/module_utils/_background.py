@@ -23,7 +23,8 @@ from ._progress import Report, silent
 
 Work = Callable[[Report], dict[str, Any]]
 
-SHORTEST_POLL, LONGEST_POLL = 3, 30
+# Each poll starts the module anew, which takes the better part of a second from the work.
+SHORTEST_POLL, LONGEST_POLL = 10, 30
 LAUNCHES = 3
 
 

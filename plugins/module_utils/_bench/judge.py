@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._checks import Check, Status, check
+from .._engine.options import LOOKUP_METHODS
 from .measure import Point
 from .shapes import Shape
 
@@ -20,8 +21,6 @@ LIMITS = {
 SPEEDS = ("tok_s_user", "tok_s")
 METHOD = ("input_len", "output_len", "concurrency", "range_ratio", "prompts")
 SETUP = ("layout", "speculative", "chat_template")
-# They draft only where the text repeats itself, so little acceptance is no fault.
-LOOKUP_METHODS = ("ngram", "suffix")
 STANDARD_ERRORS = 3
 MEDIAN_ERROR = 1.253  # the standard error of a median, in those of a mean
 
@@ -97,7 +96,7 @@ class Judge:
         detail = f"The acceptance length is {best:.2f} at best, against a floor of {self.min_acceptance_length:g}."
         if best >= self.min_acceptance_length:
             yield check("acceptance", "pass", detail)
-        elif method.startswith(LOOKUP_METHODS):
+        elif method in LOOKUP_METHODS:
             yield check(
                 "acceptance", "warn", detail, f"{method} gains only on text that repeats. Try your own prompts."
             )

@@ -13,8 +13,10 @@ from .._errors import Refusal
 from . import environment
 
 NO_DRIVER = "none"
+# The first driver branch of each CUDA release.
+CUDA_OF_DRIVER = {595: (13, 2), 590: (13, 1), 580: (13, 0), 575: (12, 9), 570: (12, 8), 560: (12, 6), 525: (12, 0)}
 # Within a major version of CUDA, the first driver runs all later minor versions.
-OLDEST_DRIVER = {11: 450, 12: 525, 13: 580}
+OLDEST_DRIVER = {11: 450, **{major: branch for branch, (major, minor) in CUDA_OF_DRIVER.items() if minor == 0}}
 LOAD_TIMEOUT = 600
 LOAD = "import ctypes, sys, torch; [ctypes.CDLL(path) for path in sys.argv[1:]]"
 

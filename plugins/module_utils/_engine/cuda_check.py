@@ -9,9 +9,7 @@ from typing import Any
 from .._checks import Check, check
 from .._host import machine
 from .._host.hardware import Hardware
-
-# The first driver branch of each CUDA release.
-CUDA_OF_DRIVER = {595: (13, 2), 590: (13, 1), 580: (13, 0), 575: (12, 9), 570: (12, 8), 560: (12, 6), 525: (12, 0)}
+from .cuda import CUDA_OF_DRIVER
 
 
 def run(hardware: Hardware, built: Mapping[str, Any]) -> Iterator[Check]:

@@ -21,6 +21,9 @@ Shape = Literal["switch", "toggle", "one", "many", "repeated"]
 
 WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
+# These draft from the text so far, so where that does not repeat itself they rightly have nothing accepted.
+LOOKUP_METHODS = ("ngram", "ngram_gpu", "suffix")
+
 
 def merge(*layers: Mapping[str, Any]) -> Options:
     """Later layers win, and null unsets. A dotted name sets one key of a JSON option and keeps the others."""

@@ -10,8 +10,6 @@ from .._engine import options
 
 # These parsers put no reasoning in a field of its own.
 KEEP_THINKING = ("minimax_m2_append_think",)
-# These draft from the prompt, so on a short one they rightly have nothing accepted.
-DRAFT_WITHOUT_A_MODEL = ("ngram", "ngram_gpu", "suffix")
 LONG_CONTEXT = 32768
 
 
@@ -75,7 +73,7 @@ class Plan:
             "json": self.reasoning_parser or calls_tools or self.option("structured-outputs-config"),
             "long_context": is_long or self.long_context_share,
             "load": True,
-            "acceptance": self.speculation and self.speculation.get("method") not in DRAFT_WITHOUT_A_MODEL,
+            "acceptance": self.speculation and self.speculation.get("method") not in options.LOOKUP_METHODS,
             "drift": self.serve is not None or self.reference,
         }
         return [name for name, is_wanted in wanted.items() if is_wanted]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lab.client import Poller, ask
-from lab.drive import Run, gateway, lab, shell, wait_for
+from lab.drive import Run, gateway, lab, record, shell, wait_for
 from lab.hosts import Host
 
 INVENTORY = Path(__file__).parents[1] / "inventory"
@@ -63,3 +63,18 @@ def test_the_commit_disables_it_and_keeps_its_file():
     wait_for(lambda: ask(gateway(HOST)).source == "blue")
     assert state_of("vllm") == ["inactive", "disabled"]
     assert shell(HOST, "cat /etc/systemd/system/vllm.service") == text
+
+
+def test_an_engine_edited_by_hand_is_named_and_replaced_by_a_clean_copy():
+    edited = record(HOST)["current"]["release"]["engine"]["path"]
+    shell(HOST, f"echo 'DEBUG = True' >> {edited}/lib/*/site-packages/vllm/server.py")
+    refused = begin().wait()
+    assert refused.outcomes == ["failed"], refused
+    assert "vllm/server.py" in refused.output
+    with Poller(gateway(HOST)) as client:
+        repaired = begin(vllm_engine_on_edit="repair").wait()
+    assert repaired.outcomes == ["switched"], repaired
+    assert client.story == ["blue"]
+    clean = record(HOST)["current"]["release"]["engine"]["path"]
+    assert shell(HOST, f"grep -l DEBUG {{{edited},{clean}}}/lib/*/site-packages/vllm/server.py").count("\n") == 0
+    assert clean != edited
