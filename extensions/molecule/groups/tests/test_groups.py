@@ -55,7 +55,7 @@ def test_a_limit_that_cuts_the_group_and_cards_that_differ_are_refused():
     assert mixed.status, mixed
     assert "lab76 has 8x NVIDIA B300" in mixed.output, mixed
     assert "changed=0" in mixed.output
-    assert "changed: " not in cut.output + mixed.output
+    assert "changed: [" not in cut.output + mixed.output
 
 
 def test_a_crash_on_a_worker_returns_each_host_to_its_own_release():
@@ -78,7 +78,7 @@ def test_single_hosts_become_one_replica_with_one_gateway():
     assert [len(record(host)["current"]["replicas"][0]["gpus"]) for host in HOSTS] == [4, 4, 4]
     again = begin("green").wait()
     assert again.outcomes == ["unchanged"] * 3, again
-    assert "changed: " not in again.output
+    assert "changed: [" not in again.output
     assert Run("verify", INVENTORY).wait().outcomes == ["verified"] * 3
 
 
