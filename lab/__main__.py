@@ -20,6 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["up", "down", "power-cycle", "clean"])
     parser.add_argument("numbers", nargs="*", type=int, metavar="N", help="from 1 to 254; none means every host")
+    parser.add_argument("--system", choices=image.SUITES, default=image.DEFAULT, help="of the hosts that `up` creates")
     arguments = parser.parse_args()
 
     if arguments.action == "up" and not SSH_KEY.exists():
@@ -36,7 +37,7 @@ def main() -> None:
         CACHE.mkdir(parents=True, exist_ok=True)
         with (CACHE / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # two scenarios may start at once
-            image.build()
+            image.build(arguments.system)
             wheels.build()
     for host in chosen:
         if arguments.action in ("down", "clean"):
@@ -44,7 +45,7 @@ def main() -> None:
             continue
         if arguments.action == "power-cycle":
             host.power_off()
-        host.up()
+        host.up(arguments.system)
         print(f"==> {host.name} is up at {host.address}", flush=True)
     if arguments.action == "clean" and CACHE.exists():
         shutil.rmtree(CACHE)

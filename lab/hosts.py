@@ -13,7 +13,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .places import HOSTS, IMAGE, SSH_KEY, UV_CACHE, WHEELS
+from . import image
+from .places import HOSTS, SSH_KEY, UV_CACHE, WHEELS
 
 SSH_PORT = 2222
 CGROUP = "modelops-vllm-lab"
@@ -41,9 +42,10 @@ class Host:
     def log(self) -> Path:
         return HOSTS / f"{self.name}.log"
 
-    def up(self) -> None:
+    def up(self, system: str = image.DEFAULT) -> None:
+        """A host that exists keeps the system that it has."""
         if not self.root.exists():
-            self._create()
+            self._create(system)
         keys = self.root / "home/ops/.ssh/authorized_keys"
         keys.parent.mkdir(exist_ok=True)
         keys.write_text(SSH_KEY.with_suffix(".pub").read_text())
@@ -72,11 +74,11 @@ class Host:
             shutil.rmtree(self.root)
         self.log.unlink(missing_ok=True)
 
-    def _create(self) -> None:
+    def _create(self, system: str) -> None:
         HOSTS.mkdir(parents=True, exist_ok=True, mode=0o700)
         root = HOSTS / f".{self.name}.partial"
         shutil.rmtree(root, ignore_errors=True)
-        subprocess.run(["cp", "--archive", "--reflink=auto", IMAGE, root], check=True)
+        subprocess.run(["cp", "--archive", "--reflink=auto", image.folder(system), root], check=True)
         (root / "etc/hostname").write_text(f"{self.name}\n")
         (root / "etc/hosts").write_text(f"127.0.0.1 localhost\n{self.address} {self.name}\n")
         shutil.copyfile("/etc/resolv.conf", root / "etc/resolv.conf")

@@ -1,4 +1,4 @@
-"""The root file system that every lab host starts from: a bare Debian 12 with sshd and an `ops` account."""
+"""The root file systems that lab hosts start from: a bare Debian with sshd and an `ops` account."""
 
 from __future__ import annotations
 
@@ -10,18 +10,24 @@ from pathlib import Path
 from .places import IMAGE
 
 PACKAGES = "systemd,dbus,openssh-server,python3,ca-certificates,iproute2,procps,sudo"
+SUITES = {"debian12": "bookworm", "debian13": "trixie"}
+DEFAULT = "debian12"
 
 
-def build() -> None:
-    if IMAGE.exists():
+def folder(system: str) -> Path:
+    return IMAGE if system == DEFAULT else IMAGE.with_name(f"image-{system}")
+
+
+def build(system: str = DEFAULT) -> None:
+    if folder(system).exists():
         return
-    print("==> Building a Debian 12 image for the lab's hosts (about a minute)", flush=True)
-    root = IMAGE.with_name("image.partial")
+    print(f"==> Building a {system} image for the lab's hosts (about a minute)", flush=True)
+    root = folder(system).with_suffix(".partial")
     shutil.rmtree(root, ignore_errors=True)
     root.parent.mkdir(parents=True, exist_ok=True)
     # In a mount namespace of its own, an interrupted debootstrap leaves no /proc mounted.
-    debootstrap = ["unshare", "--mount", "debootstrap", "--variant=minbase", f"--include={PACKAGES}", "bookworm"]
-    done = subprocess.run([*debootstrap, root], capture_output=True, text=True, check=False)
+    debootstrap = ["unshare", "--mount", "debootstrap", "--variant=minbase", f"--include={PACKAGES}"]
+    done = subprocess.run([*debootstrap, SUITES[system], root], capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"debootstrap failed:\n{done.stdout[-2000:]}{done.stderr}")
     subprocess.run(["chroot", root, "useradd", "--create-home", "--password=*", "--shell=/bin/bash", "ops"], check=True)
@@ -33,7 +39,7 @@ def build() -> None:
     for package in (root / "var/cache/apt/archives").glob("*.deb"):
         package.unlink()
     _trust_what_this_machine_trusts(root)
-    root.rename(IMAGE)
+    root.rename(folder(system))
 
 
 def _trust_what_this_machine_trusts(root: Path) -> None:

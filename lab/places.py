@@ -11,6 +11,6 @@ SSH_KEY = CHECKOUT / ".lab" / "id_ed25519"
 STATE = Path(os.environ.get("LAB_DIR") or "/var/tmp/modelops-vllm-lab")  # noqa: S108
 HOSTS = STATE / "hosts"
 CACHE = STATE / "cache"
-IMAGE = CACHE / "image"
+IMAGE = CACHE / "image"  # of the default system; the others lie beside it
 WHEELS = CACHE / "wheels"
 UV_CACHE = CACHE / "uv"
