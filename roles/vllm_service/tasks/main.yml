@@ -15,3 +15,10 @@
     pivot: "{{ vllm_service_pivot }}"
   register: vllm_service_result
   when: vllm_service_release | length > 0
+
+# Writing units takes the host's lock, which a pivot gives back in its report.
+- name: Unlock the host, outside a pivot
+  modelops.vllm.vllm_release:
+    state: unlocked
+    pivot: "{{ vllm_service_pivot }}"
+  when: vllm_service_release | length > 0 and vllm_pivot_state is not defined
