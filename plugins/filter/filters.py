@@ -11,6 +11,7 @@ from ..module_utils._diagnose.reader import diagnose
 from ..module_utils._release import smoke
 from ..plugin_utils._recipe import to_profile
 from ..plugin_utils._rollout import rollback_targets, status_row, troubled
+from ..plugin_utils._scrape import targets
 from ..plugin_utils._settle import settled
 from ..plugin_utils._sweep.points import matched_pairs, pareto
 
@@ -41,6 +42,7 @@ class FilterModule:
             "_checks": checks,
             "_fleet": fleet,
             "_rollback_targets": rollback_targets,
+            "_scrape_targets": targets,
             "_smoke_arguments": smoke.arguments_in_fleet,
             "_settled": settled,
             "_status_row": status_row,

@@ -1,0 +1,13 @@
+---
+galaxy_info:
+  author: modelops.vllm maintainers
+  description: Write the scrape targets and alert rules for Prometheus
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.19"
+  platforms:
+    - name: Debian
+      versions: [bookworm]
+    - name: Ubuntu
+      versions: [jammy, noble]
+    - name: EL
+      versions: ["9"]
