@@ -26,3 +26,11 @@ def test_the_example_inventory_loads_and_uses_only_reserved_names():
     inventory = json.loads(listed)
     assert inventory["vllm"]["children"] == ["rtx_pro_6000", "b200", "b300"]
     assert all(name.endswith(".example.com") for name in inventory["_meta"]["hostvars"])
+
+
+@pytest.mark.parametrize("role", sorted((CHECKOUT / "roles").iterdir()), ids=lambda role: role.name)
+def test_a_roles_example_is_what_its_scenario_runs(role):
+    main = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
+    converge = yaml.safe_load((CHECKOUT / "extensions/molecule" / role.name / "converge.yml").read_text())
+
+    assert yaml.safe_load(main["examples"]) == [{key: play[key] for key in play if key != "tags"} for play in converge]

@@ -3,6 +3,19 @@ argument_specs:
   main:
     short_description: Install a vLLM build
     description: Installs one build into an environment of its own, and registers it as C(vllm_engine_result).
+    examples: |
+      - name: Install a build ahead of a pivot
+        hosts: vllm
+        become: true
+        gather_facts: false
+        roles:
+          - role: modelops.vllm.vllm_host
+          - role: modelops.vllm.vllm_engine
+            vllm_engine_source: 0.35.0
+        tasks:
+          - name: Say where it is
+            ansible.builtin.debug:
+              var: vllm_engine_result.engine.path
     options:
       vllm_engine_source:
         description: V(nightly), a version, a commit, a wheel's URL or path, or an environment's path. In a pivot, C(engine) sets it.

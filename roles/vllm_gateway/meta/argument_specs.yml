@@ -3,6 +3,17 @@ argument_specs:
   main:
     short_description: Put HAProxy in front of vLLM
     description: Runs the distribution's HAProxy as C(vllm-gateway.service), apart from any other HAProxy on the host. It comes after C(vllm_service).
+    examples: |
+      - name: Open the gateway, or change its key, without a pivot
+        hosts: vllm
+        become: true
+        gather_facts: false
+        roles:
+          - role: modelops.vllm.vllm_host
+          - role: modelops.vllm.vllm_service
+          - role: modelops.vllm.vllm_gateway
+            vllm_gateway_bind: 0.0.0.0
+            vllm_gateway_api_key: "{{ lookup('ansible.builtin.env', 'VLLM_API_KEY') }}"
     options: &options
       vllm_gateway_bind:
         description: The IP address that clients reach. V(0.0.0.0) is every interface.

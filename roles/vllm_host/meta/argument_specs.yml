@@ -3,6 +3,14 @@ argument_specs:
   main:
     short_description: Prepare a host for vLLM
     description: Installs the packages, the service account and the tools environment that the other roles use. It goes first in their play.
+    examples: |
+      - name: Prepare hosts whose engine compiles no kernels
+        hosts: vllm
+        become: true
+        gather_facts: false
+        roles:
+          - role: modelops.vllm.vllm_host
+            vllm_host_compilers: false
     options: &options
       vllm_host_user:
         description: The system account that serves.

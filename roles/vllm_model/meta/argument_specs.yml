@@ -5,6 +5,20 @@ argument_specs:
     description:
       - Fetches the small files, asks the engine, and only then fetches the weights.
       - Registers C(vllm_model_check_result) and C(vllm_model_weights_result).
+    examples: |
+      - name: Check a model against an engine, and fetch it
+        hosts: vllm
+        become: true
+        gather_facts: false
+        roles:
+          - role: modelops.vllm.vllm_host
+          - role: modelops.vllm.vllm_engine
+            vllm_engine_source: 0.35.0
+          - role: modelops.vllm.vllm_model
+            vllm_model_engine: "{{ vllm_engine_result.engine }}"
+            vllm_model_snapshots:
+              - {repo: HuggingFaceTB/SmolLM2-135M-Instruct, commit: main}
+            vllm_model_serve: {max-model-len: 2048}
     options:
       vllm_model_snapshots:
         description: The model, then any draft model, each with a C(repo) and a C(commit) or branch.
