@@ -13,9 +13,10 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: List the checks
+  - name: Read the result of a task that lost its host
     ansible.builtin.debug:
-      msg: "{{ smoke | modelops.vllm._checks }}"
+      msg: "{{ {'unreachable': true} | modelops.vllm._checks | map(attribute='status') }}"
+    # => ["fail"]
 
 RETURN:
   _value:

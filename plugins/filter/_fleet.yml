@@ -15,7 +15,8 @@ DOCUMENTATION:
 EXAMPLES: |
   - name: Name the group
     ansible.builtin.debug:
-      msg: "{{ groups | modelops.vllm._fleet }}"
+      msg: "{{ {'all': ['gpu1', 'web1'], 'vllm': ['gpu1']} | modelops.vllm._fleet }}"
+    # => "vllm"
 
 RETURN:
   _value:

@@ -5,6 +5,7 @@ DOCUMENTATION:
   version_added: 0.1.0
   description:
     - Private to the collection's playbooks and roles.
+  positional: name
   options:
     _input:
       description: Each host's record.
@@ -15,9 +16,10 @@ DOCUMENTATION:
       type: str
 
 EXAMPLES: |
-  - name: Choose the previous ones
+  - name: Choose the previous release of a host that went from green to blue
     ansible.builtin.debug:
-      msg: "{{ records | modelops.vllm._rollback_targets }}"
+      msg: "{{ ({'gpu1': host.record} | modelops.vllm._rollback_targets).gpu1.release.name }}"
+    # => "green"
 
 RETURN:
   _value:

@@ -25,9 +25,16 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: Show the final options
+  - name: Work out a request
+    modelops.vllm.vllm_request:
+      wishes: {model: smollm2-135m}
+      hardware: 8x-b300
+    register: wanted
+
+  - name: Show an option that follows from the layout
     ansible.builtin.debug:
-      msg: "{{ (wanted.request | modelops.vllm._settled('tp4', '0.35.0', '8x-b300')).serve }}"
+      msg: "{{ (wanted.request | modelops.vllm._settled('dp4', '0.35.0', '8x-b300')).serve['data-parallel-size'] }}"
+    # => 4
 
 RETURN:
   _value:

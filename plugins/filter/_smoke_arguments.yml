@@ -21,9 +21,10 @@ DOCUMENTATION:
       type: dict
 
 EXAMPLES: |
-  - name: Show the arguments
+  - name: Show what the current release's drift is measured against
     ansible.builtin.debug:
-      msg: "{{ release | modelops.vllm._smoke_arguments(vllm_host_state.record) }}"
+      msg: "{{ (host.record.current.release | modelops.vllm._smoke_arguments(host.record)).reference.source }}"
+    # => "blue tp4 (07849c4f) on this host"
 
 RETURN:
   _value:

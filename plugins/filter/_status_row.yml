@@ -12,9 +12,10 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: Show the row
+  - name: Show the outcome of a host that matches its record
     ansible.builtin.debug:
-      msg: "{{ host | modelops.vllm._status_row }}"
+      msg: "{{ (host | modelops.vllm._status_row).outcome }}"
+    # => "recorded"
 
 RETURN:
   _value:

@@ -5,6 +5,7 @@ DOCUMENTATION:
   version_added: 0.1.0
   description:
     - Private to the collection's playbooks and roles.
+  positional: batch
   options:
     _input:
       description: Each host's state.
@@ -18,7 +19,8 @@ DOCUMENTATION:
 EXAMPLES: |
   - name: List them
     ansible.builtin.debug:
-      msg: "{{ states | modelops.vllm._troubled(ansible_play_batch) }}"
+      msg: "{{ {'gpu1': {'outcome': 'switched'}, 'gpu2': {'outcome': 'rolled back'}} | modelops.vllm._troubled }}"
+    # => ["gpu2"]
 
 RETURN:
   _value:

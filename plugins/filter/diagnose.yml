@@ -17,9 +17,19 @@ DOCUMENTATION:
       default: false
 
 EXAMPLES: |
-  - name: Explain a failed start
+  - name: Name the cause, and not the error that wraps it
     ansible.builtin.debug:
-      msg: "{{ journal.stdout | modelops.vllm.diagnose }}"
+      msg: "{{ (log | modelops.vllm.diagnose).kind }}"
+    vars:
+      log: |
+        ValueError: No available memory for the cache blocks.
+        RuntimeError: Engine core initialization failed. See root cause above.
+    # => "kv_cache_too_small"
+
+  - name: Explain a start that has gone quiet
+    ansible.builtin.debug:
+      msg: "{{ ('INFO vLLM is using nccl==2.28.9' | modelops.vllm.diagnose(stalled=true)).kind }}"
+    # => "nccl_p2p_hang"
 
 RETURN:
   _value:

@@ -6,6 +6,9 @@ DOCUMENTATION:
   description:
     - The speeds are C(tok_s_user) and C(tok_s_gpu). All points are compared, so select one pair of lengths first if you want its own frontier.
     - Points with failed requests are left out. Numbers may be text, as from a CSV file.
+  seealso:
+    - plugin: modelops.vllm.matched_pairs
+      plugin_type: filter
   options:
     _input:
       description: Points, as M(modelops.vllm.vllm_bench) returns them.
@@ -14,9 +17,15 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: Show the frontier
+  - name: Show the layouts on the frontier
     ansible.builtin.debug:
-      msg: "{{ bench.points | modelops.vllm.pareto }}"
+      msg: "{{ points | modelops.vllm.pareto | map(attribute='layout') }}"
+    vars:
+      points:
+        - {layout: tp4, tok_s_user: 80, tok_s_gpu: 600}
+        - {layout: tp8, tok_s_user: 120, tok_s_gpu: 300}
+        - {layout: tp8-ep, tok_s_user: 70, tok_s_gpu: 500}
+    # => ["tp8", "tp4"]
 
 RETURN:
   _value:

@@ -19,7 +19,18 @@ DOCUMENTATION:
       default: default
 
 EXAMPLES: |
-  - name: Write a profile
+  - name: Convert a variant of a recipe
+    ansible.builtin.debug:
+      msg: "{{ [profile.repo, profile.serve] }}"
+    vars:
+      profile: "{{ recipe | modelops.vllm.recipe_to_profile('fp8') }}"
+      recipe:
+        model: {model_id: example/model, base_args: [--trust-remote-code]}
+        variants:
+          fp8: {model_id: example/model-FP8, extra_args: [--kv-cache-dtype, fp8]}
+    # => ["example/model-FP8", {"trust-remote-code": true, "kv-cache-dtype": "fp8"}]
+
+  - name: Write a profile, to keep and edit
     ansible.builtin.copy:
       content: "{{ lookup('ansible.builtin.file', 'GLM-5.yaml') | from_yaml | modelops.vllm.recipe_to_profile('fp8') | to_nice_yaml }}"
       dest: glm-5.yml

@@ -11,6 +11,9 @@ description:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_host_check
+  - module: modelops.vllm.vllm_fit
 extends_documentation_fragment:
   - modelops.vllm._common
 """
@@ -18,6 +21,12 @@ extends_documentation_fragment:
 EXAMPLES = r"""
 - name: Look at the cards
   modelops.vllm.gpu_facts:
+  register: hardware
+
+- name: Name them
+  ansible.builtin.debug:
+    msg: "{{ hardware.gpus | map(attribute='card') | unique }}"
+  # => ["rtx-pro-6000"]
 """
 
 RETURN = r"""

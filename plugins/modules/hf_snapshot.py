@@ -18,6 +18,9 @@ requirements:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_prune
+  - module: modelops.vllm.vllm_model_check
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub
@@ -73,6 +76,14 @@ EXAMPLES = r"""
   modelops.vllm.hf_snapshot:
     repo_id: HuggingFaceTB/SmolLM2-135M-Instruct
     cache_dir: /srv/hub
+  register: model
+
+- name: Hash that commit again, and fetch what has rotted
+  modelops.vllm.hf_snapshot:
+    repo_id: HuggingFaceTB/SmolLM2-135M-Instruct
+    revision: "{{ model.commit }}"
+    cache_dir: /srv/hub
+    verify: full
 """
 
 RETURN = r"""

@@ -18,6 +18,8 @@ requirements:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_smoke
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.endpoint
@@ -137,14 +139,22 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Require 60 tokens a second for one user
+- name: Read the host's record
+  modelops.vllm.vllm_host_info:
+  register: host
+
+- name: Require of its first replica 60 tokens a second for one user
   modelops.vllm.vllm_bench:
-    url: http://127.0.0.1:8000
-    engine: /opt/modelops-vllm/engines/0.35.0
-    tokenizer: /srv/models/minimax-m2.5
-    concurrency: [1, 64]
-    gpus: 4
+    url: "{{ host.urls[0] }}"
+    engine: "{{ host.record.current.release.engine.path }}"
+    tokenizer: "{{ host.record.current.release.snapshots[0].path }}"
+    layout: "{{ host.record.current.release.layout }}"
+    input_len: 256
+    output_len: 64
+    concurrency: [1, 16]
     min_tok_s_user: 60
+  vars:
+    ansible_python_interpreter: /opt/modelops-vllm/tools/bin/python
 """
 
 RETURN = r"""

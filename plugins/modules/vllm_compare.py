@@ -12,6 +12,8 @@ description:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_sweep
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

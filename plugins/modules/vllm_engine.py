@@ -11,9 +11,14 @@ description:
   - Refuses a build whose CUDA does not suit its torch or the driver, or whose compiled extension does not load.
   - An engine that is already there is never changed. Files that someone else changed in it are named.
   - The work runs in the background, outlives a lost connection, and shows its progress.
+requirements:
+  - uv
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_model_check
+  - module: modelops.vllm.vllm_prune
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.background
@@ -102,10 +107,13 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Install a release
+- name: Install a release, with the uv of the vllm_host role's tools
   modelops.vllm.vllm_engine:
     source: 0.35.0
     root: /opt/modelops-vllm/engines
+    python: /usr/bin/python3
+  vars:
+    ansible_python_interpreter: /opt/modelops-vllm/tools/bin/python
 """
 
 RETURN = r"""

@@ -83,6 +83,12 @@ EXAMPLES = r"""
     hardware: 8x-rtx-pro-6000
     layout: tp4
     serve: {max-model-len: 131072, gpu-memory-utilization: 0.95, max-num-seqs: 256}
+  register: fit
+
+- name: Show the verdict, and the bytes that a token takes on each card
+  ansible.builtin.debug:
+    msg: "{{ [fit.fits, fit.kv_bytes_per_token] }}"
+  # => [true, 63488]
 """
 
 RETURN = r"""

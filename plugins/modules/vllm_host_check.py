@@ -13,6 +13,8 @@ description:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_fit
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._prediction

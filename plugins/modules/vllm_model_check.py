@@ -16,6 +16,9 @@ description:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_engine
+  - module: modelops.vllm.vllm_fit
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub
@@ -49,13 +52,19 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Check before the large download
+- name: Read the host's record
+  modelops.vllm.vllm_host_info:
+  register: host
+
+- name: Ask the engine in use about another model, before the large download
   modelops.vllm.vllm_model_check:
-    engine: /opt/modelops-vllm/engines/0.35.0
+    engine: "{{ host.record.current.release.engine.path }}"
     model: MiniMaxAI/MiniMax-M2.5
     serve:
       trust-remote-code: true
       tool-call-parser: minimax_m2
+  vars:
+    ansible_python_interpreter: /opt/modelops-vllm/tools/bin/python
 """
 
 RETURN = r"""

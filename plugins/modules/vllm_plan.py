@@ -22,6 +22,13 @@ options:
 """
 
 EXAMPLES = r"""
+- name: Work out what fits
+  modelops.vllm.vllm_fit:
+    model: MiniMaxAI/MiniMax-M2.5
+    hardware: 8x-b300
+    compare: true
+  register: fit
+
 - name: Show the layouts
   modelops.vllm.vllm_plan:
     hosts:

@@ -81,6 +81,12 @@ EXAMPLES = r"""
     state: restored
     pivot:
       id: by-hand
+
+- name: Give the lock back
+  modelops.vllm.vllm_release:
+    state: unlocked
+    pivot:
+      id: by-hand
 """
 
 RETURN = r"""

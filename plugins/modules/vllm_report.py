@@ -29,7 +29,8 @@ EXAMPLES = r"""
         outcome: verified
         serving: minimax-m2.5
         gates:
-          smoke: "{{ smoke.checks }}"
+          smoke:
+            - {name: fact, status: pass, detail: It named Paris., remedy: ""}
 """
 
 RETURN = r"""

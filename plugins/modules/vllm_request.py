@@ -34,6 +34,18 @@ EXAMPLES = r"""
   modelops.vllm.vllm_request:
     wishes:
       model: minimax-m2.5
+
+- name: See what it means on some cards
+  modelops.vllm.vllm_request:
+    wishes:
+      model: minimax-m2.5
+    hardware: 8x-rtx-pro-6000
+  register: wanted
+
+- name: Show the layout
+  ansible.builtin.debug:
+    msg: "{{ wanted.request.layout }}"
+  # => "tp4"
 """
 
 RETURN = r"""

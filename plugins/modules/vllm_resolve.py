@@ -23,7 +23,13 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Pin one host's request
+- name: Work out a request
+  modelops.vllm.vllm_request:
+    wishes: {model: minimax-m2.5, engine: 0.35.0, cache_dir: /srv/hub}
+    hardware: 8x-b300
+  register: wanted
+
+- name: Pin it
   modelops.vllm.vllm_resolve:
     requests:
       gpu1: "{{ wanted.request }}"

@@ -18,6 +18,8 @@ requirements:
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
+seealso:
+  - module: modelops.vllm.vllm_bench
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.endpoint

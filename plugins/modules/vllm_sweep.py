@@ -70,6 +70,34 @@ model:
   description: The model to sweep.
   type: str
   returned: for V(check)
+prompts:
+  description: The path of the search space's own prompts, or an empty string.
+  type: str
+  returned: for V(check)
+speculates:
+  description: Whether any layout is measured with speculation.
+  type: bool
+  returned: for V(check)
+rounds:
+  description: The requests for each user.
+  type: int
+  returned: for V(check)
+range_ratio:
+  description: The shortest length, as a share of the stated one.
+  type: float
+  returned: for V(check)
+common:
+  description: The serve options that all layouts share.
+  type: dict
+  returned: for V(expand)
+kind:
+  description: The same on hosts that can share the layouts.
+  type: str
+  returned: for V(expand)
+journal:
+  description: The file on the host that keeps its points.
+  type: str
+  returned: for V(expand)
 trials:
   description: Each start of a server, with its options and points.
   type: list
