@@ -20,7 +20,7 @@ def entries(folders: Sequence[str] = ()) -> dict[str, Path]:
     for folder in (BUILT_IN, *(Path(folder).expanduser() for folder in folders)):
         if not folder.is_dir():
             raise Refusal(f"The catalog {folder} is not a folder on the controller.", "Correct vllm_pivot_catalogs.")
-        found.update({path.stem.lower(): path for path in sorted(folder.iterdir()) if path.suffix in SUFFIXES})
+        found.update({path.stem.lower(): path for path in sorted(folder.iterdir()) if path.suffix.lower() in SUFFIXES})
     return found
 
 
@@ -41,8 +41,8 @@ def find(model: str, folders: Sequence[str] = ()) -> Profile:
         raise Refusal("No model was named.", choices)
     if model.lower() in catalog:
         return _profile.read(catalog[model.lower()])
-    file, variant = (model, "") if model.endswith(SUFFIXES) else model.rpartition("#")[::2]
-    if file.endswith(SUFFIXES):
+    file, variant = (model, "") if model.lower().endswith(SUFFIXES) else model.rpartition("#")[::2]
+    if file.lower().endswith(SUFFIXES):
         path = Path(file).expanduser().absolute()
         if not path.is_file():
             raise Refusal(f"There is no profile at {path} on the controller.", choices)

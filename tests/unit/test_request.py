@@ -141,3 +141,8 @@ def test_a_broken_profile_is_refused_by_file_and_cause(request_for, text, said):
 def test_bad_variables_are_refused(wishes, said):
     with pytest.raises(Refusal, match=said):
         Wishes({"model": "minimax-m2.5", **wishes}).request(host("b200"))
+
+
+def test_a_profiles_suffix_may_be_in_capitals(tmp_path):
+    (tmp_path / "Mine.YML").write_text("repo: a/b")
+    assert _catalog.find(str(tmp_path / "Mine.YML")).repo == _catalog.find("mine", [str(tmp_path)]).repo == "a/b"
