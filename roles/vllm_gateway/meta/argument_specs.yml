@@ -46,4 +46,5 @@ argument_specs:
         default: 86400
   preflight:
     short_description: Only check the settings
+    description: Refuses a bad address, and one that would be open to others without a key. It does not connect to the host.
     options: *options

@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Prepare a host for vLLM
-    description: Installs the packages, the service account and the tools environment that the other roles use. It goes first in their play.
+    description:
+      - Installs the packages, the service account and the tools environment that the other roles use.
+      - It goes first in their play, under C(roles) or imported.
     examples: |
       - name: Prepare hosts whose engine compiles no kernels
         hosts: vllm
@@ -34,4 +36,5 @@ argument_specs:
         default: true
   survey:
     short_description: Only look at the host
+    description: Sets C(vllm_host_state) to what M(modelops.vllm.vllm_host_info) returns, and refuses a system that is not supported.
     options: *options

@@ -6,7 +6,7 @@ galaxy_info:
   min_ansible_version: "2.19"
   platforms:
     - name: Debian
-      versions: [bookworm]
+      versions: [bookworm, trixie]
     - name: Ubuntu
       versions: [jammy, noble]
     - name: EL

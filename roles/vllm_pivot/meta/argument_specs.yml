@@ -2,7 +2,10 @@
 argument_specs:
   main:
     short_description: Move hosts to another model, layout or engine
-    description: The steps of the collection's playbooks, one entry point each.
+    description:
+      - Stages a release while the old one serves. The task files C(switch) and C(report) follow, each in a play of its own.
+      - Always end with C(report). It unlocks the hosts, and until then no host fails, whatever its gates said.
+      - The variables of the roles C(vllm_host), C(vllm_engine), C(vllm_model), C(vllm_service) and C(vllm_gateway) apply too.
     examples: |
       - name: Stage a model while the old one serves
         hosts: vllm
@@ -121,19 +124,25 @@ argument_specs:
         default: ""
   plan:
     short_description: Show which layouts fit
+    description: Changes nothing, and prints its own report.
     options: *options
   prepare_rollback:
     short_description: Choose and stage the release to roll back to
+    description: Takes the place of C(main), and downloads nothing. C(switch) and C(report) follow.
     options: *options
   status:
     short_description: Read what each host serves
+    description: Changes nothing. C(report) prints it.
     options: *options
   verify:
     short_description: Run the gates against what is live
+    description: Adds their load, and changes nothing. C(report) follows, and fails the hosts that did not pass.
     options: *options
   remove:
     short_description: Remove the collection's services
+    description: Engines, weights and records stay. C(report) follows.
     options: *options
   prune:
     short_description: Free the engines and snapshots of old releases
+    description: In check mode it only lists them. C(report) follows.
     options: *options

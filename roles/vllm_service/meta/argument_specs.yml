@@ -83,4 +83,5 @@ argument_specs:
         default: 300
   settings:
     short_description: Only gather the settings of a switch
+    description: Checks them, and sets C(vllm_service_pivot) as M(modelops.vllm.vllm_release) takes it.
     options: *options

@@ -55,7 +55,9 @@ argument_specs:
         default: 7200
   measure:
     short_description: Take the host out of service, measure its layouts and put its release back
+    description: A layout that fails is recorded with its diagnosis, and the next one starts.
     options: *options
   report:
     short_description: Write the results
+    description: Also unlocks the hosts, and fails if no point was measured or a release could not be put back.
     options: *options
