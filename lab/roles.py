@@ -13,7 +13,7 @@ from .places import CHECKOUT
 
 HOST = Host(31)
 SCENARIOS = CHECKOUT / "extensions/molecule"
-STANDIN: dict[str, Any] = yaml.safe_load((SCENARIOS / "shared/standin.yml").read_text())
+STANDIN: dict[str, Any] = yaml.safe_load((SCENARIOS / "shared/vars/standin.yml").read_text())
 
 
 def play(playbook: Path, scenario: str, *options: str, **variables: Any) -> Outcome:

@@ -7,6 +7,6 @@ ansible:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
-        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/standin.yml
+        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/vars/standin.yml
   env:
     VLLM_API_KEY: sk-lab

@@ -7,4 +7,4 @@ ansible:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
-        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/standin.yml
+        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/vars/standin.yml

@@ -1,10 +1,10 @@
 ---
 # converge.yml is the role's documented example. `make roles` runs the roles' scenarios in turn on one host.
 scenario:
-  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, prepare, converge, idempotence, side_effect, verify, destroy]
 ansible:
   executor:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
-        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/standin.yml
+        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/vars/standin.yml
