@@ -3,7 +3,7 @@ VENV ?= .venv
 MODEL ?= smollm2-135m
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: demo demo-down test lint sanity unit official scenario bench clean
+.PHONY: demo demo-down test test-long lint sanity unit official scenario roles package generated bench clean
 .NOTPARALLEL:
 
 demo:
@@ -29,6 +29,16 @@ test:
 	@scripts/together '$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest' \
 		'$(MAKE) --no-print-directory lint sanity unit official scenario NAME=default VENV=.venv'
 
+# Every scenario that `test` and `roles` leave out, and that needs no GPU.
+SCENARIOS = $(patsubst extensions/molecule/%/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml))
+LONG = $(filter-out default rollout vllm_% gpu%,$(SCENARIOS))
+
+test-long: .venv-newest/.ready
+	@scripts/check-machine 30
+	@$(MAKE) --no-print-directory package roles
+	.venv-newest/bin/pytest -q tests/playbooks/test_examples.py
+	@set -e; for name in $(LONG); do $(MAKE) --no-print-directory scenario NAME=$$name; done
+
 lint: .venv/.ready
 	ruff check
 	ruff format --check
@@ -38,16 +48,26 @@ lint: .venv/.ready
 sanity: .venv/.ready
 	scripts/sanity
 
-unit: .venv/.ready .venv-newest/.ready
+unit: .venv/.ready .venv-newest/.ready .venv-prometheus/promtool
 	@scripts/need bubblewrap git
 	.venv/bin/pytest -q
-	.venv-newest/bin/pytest -q tests/playbooks
+	.venv-newest/bin/pytest -q tests/playbooks --ignore tests/playbooks/test_examples.py
 
 official: .venv/.ready .venv-vllm/.ready
 	.venv/bin/pytest -q tests/official
 
-scenario: lab-tools $(VENV)/.ready
+scenario: lab-tools $(VENV)/.ready $(if $(filter vllm_monitoring,$(NAME)),.venv-prometheus/promtool)
 	molecule test --scenario-name $(or $(NAME),default)
+
+roles: lab-tools $(VENV)/.ready .venv-prometheus/promtool
+	scripts/roles
+
+package: .venv-release/.ready
+	scripts/package
+
+generated: .venv-release/.ready
+	.venv-release/bin/python scripts/failures_page.py >docs/failures.md
+	PATH=$(CURDIR)/.venv-release/bin:$$PATH antsibull-changelog generate
 
 bench: lab-tools .venv-vllm/.ready
 	@scripts/check-machine 30
@@ -55,7 +75,7 @@ bench: lab-tools .venv-vllm/.ready
 
 clean:
 	python3 -B -m lab clean
-	rm -rf .venv .venv-newest .venv-uv .venv-vllm .lab .ansible build
+	rm -rf .venv .venv-newest .venv-prometheus .venv-release .venv-uv .venv-vllm .lab .ansible build
 
 .PHONY: lab-tools
 lab-tools: .venv/.ready
@@ -68,6 +88,12 @@ REQUIREMENTS = requirements-dev.txt roles/vllm_host/files/requirements.txt
 
 .venv-newest/.ready: $(REQUIREMENTS)
 	@scripts/setup .venv-newest 3.13 ansible-core
+
+.venv-release/.ready: requirements-release.txt
+	@scripts/setup .venv-release 3.11 'ansible-core>=2.19,<2.20' requirements-release.txt
+
+.venv-prometheus/promtool:
+	scripts/get-prometheus .venv-prometheus
 
 # An official CUDA wheel, only ever asked questions. Its 9 GB are kept out of uv's cache.
 .venv-vllm/.ready: | .venv/.ready

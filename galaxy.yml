@@ -1,7 +1,7 @@
 ---
 namespace: modelops
 name: vllm
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - modelops.vllm maintainers
@@ -15,14 +15,16 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - Makefile
-  - ansible.cfg
   - benchmarks
   - build
+  - changelogs/.plugin-cache.yaml
+  - changelogs/fragments
   - extensions
   - inventory/fleet
   - inventory/lab
   - lab
   - playbooks/collections
+  - prometheus
   - pyproject.toml
   - requirements-*.txt
   - scripts

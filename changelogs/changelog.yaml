@@ -1,0 +1,32 @@
+---
+ancestor: null
+releases:
+  0.1.0:
+    changes:
+      major_changes:
+        - The playbooks ``plan``, ``pivot``, ``stage``, ``rollback``, ``status``, ``verify``, ``sweep``, ``compare``, ``prune`` and ``remove``.
+        - The modules ``gpu_facts``, ``vllm_fit``, ``vllm_host_check``, ``vllm_engine``, ``vllm_model_check``, ``hf_snapshot``,
+          ``vllm_smoke`` and ``vllm_bench``.
+        - The filters ``diagnose``, ``matched_pairs``, ``pareto`` and ``recipe_to_profile``.
+        - Profiles for MiniMax-M2.5, MiniMax-M3, Kimi-K2.5, GLM-5 and SmolLM2.
+      release_summary: The first release.
+    release_date: "2026-12-25"
+  0.2.0:
+    changes:
+      bugfixes:
+        - vllm_service - used outside a pivot, the role no longer leaves the host locked against the next run.
+      major_changes:
+        - AWX job templates with surveys, and a workflow with approvals. ``playbooks/awx.yml`` applies them.
+        - One replica can span a group of hosts, with ``vllm_service_group``.
+        - A pivot can take over a host that runs a hand-written vLLM unit, with ``vllm_service_take_over``.
+        - The ``monitoring`` playbook writes scrape targets and alert rules for Prometheus.
+      minor_changes:
+        - The installed collection holds an ``ansible.cfg`` to start from.
+        - The pages of the roles in ``ansible-doc`` have examples.
+      release_summary: AWX, replicas across hosts, taking over existing servers, and monitoring.
+    objects:
+      role:
+        - description: Tell Prometheus about the fleet.
+          name: vllm_monitoring
+          namespace: null
+    release_date: "2026-12-25"
