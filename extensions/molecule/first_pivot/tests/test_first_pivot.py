@@ -1,0 +1,57 @@
+"""Runs the page's `sh` blocks and writes its `yaml` ones, in order, with a lab host in place of its own."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from lab.drive import BIN, GATEWAY_PORT, environment, record
+from lab.hosts import Host
+from lab.places import CHECKOUT, SSH_KEY
+from lab.roles import STANDIN
+
+HOST = Host(39)
+
+
+def script():
+    page = (CHECKOUT / "docs/first-pivot.md").read_text()
+    page = page.replace("gpu1.example.com:8000", f"{HOST.address}:{GATEWAY_PORT}").replace(
+        "gpu1.example.com", HOST.name
+    )
+    return "".join(
+        text if language == "sh" else f"cat > {text.split()[1]} <<'END'\n{text}END\n"
+        for language, text in re.findall(r"```(sh|yaml)\n(.*?)```", page, re.DOTALL)
+    )
+
+
+def test_it_ends_with_an_answer(tmp_path):
+    folder = tmp_path / "empty"
+    build = [BIN / "ansible-galaxy", "collection", "build", "--output-path", folder]
+    subprocess.run(build, cwd=CHECKOUT, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    # As docs/lab.md says. These also keep the gateway on loopback.
+    own = yaml.safe_load((CHECKOUT / "inventory/lab/group_vars/vllm.yml").read_text())
+    (folder / "inventory/fleet/host_vars").mkdir(parents=True)
+    (folder / f"inventory/fleet/host_vars/{HOST.name}.yml").write_text(
+        yaml.safe_dump({**own, **STANDIN, "ansible_ssh_private_key_file": str(SSH_KEY)})
+    )
+    shell = {**environment(), "HOME": str(tmp_path), "PATH": f"{Path(sys.base_prefix, 'bin')}:{os.defpath}"}
+
+    done = subprocess.run(
+        ["bash", "-ec", script()],
+        cwd=folder,
+        env={**shell, "no_proxy": f"{HOST.address},{shell.get('no_proxy', '')}"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-2000:]
+    assert "The capital of France is Paris." in done.stdout.splitlines()[-1]
+    assert re.findall(rf"^{HOST.name} .* (planned|would switch|switched|recorded) ", done.stdout, re.MULTILINE) == [
+        *("planned", "would switch", "switched", "recorded")
+    ]
+    assert record(HOST)["current"]["release"]["snapshots"][0]["path"].startswith("/srv/hub/")
