@@ -24,6 +24,7 @@ EXAMPLES: |
       staged:
         gpu1: {id: bd32c636, up_to_date: true}
         gpu2: {id: bd32c636, up_to_date: false}
+    # => {"outcome": "staged"}
 
 RETURN:
   _value:

@@ -27,6 +27,7 @@ EXAMPLES: |
     vars:
       hosts:
         gpu1: {settings: {group: ""}, state: {record: {current: null}}}
+    # => {"gpu1": {"group": null, "head": "", "former_head": ""}}
 
 RETURN:
   _value:

@@ -27,6 +27,7 @@ EXAMPLES: |
     vars:
       places:
         gpu1: {group: null, head: "", former_head: ""}
+    # => {"gpu1": {"name": "glm-5"}}
 
 RETURN:
   _value:

@@ -27,9 +27,10 @@ DOCUMENTATION:
 EXAMPLES: |
   - name: Show a worker whose head would switch
     ansible.builtin.debug:
-      msg: "{{ row | modelops.vllm._worker_row({'head': 'gpu1'}, {'gpu1': row}, {}) }}"
+      msg: "{{ (row | modelops.vllm._worker_row({'head': 'gpu1'}, {'gpu1': row}, {})).notes }}"
     vars:
       row: {outcome: would switch, serving: nothing, notes: []}
+    # => ["a worker of gpu1, where the gates run"]
 
 RETURN:
   _value:

@@ -5,6 +5,7 @@ argument_specs:
     description:
       - Stages a release while the old one serves. The task files C(switch) and C(report) follow, each in a play of its own.
       - Always end with C(report). It unlocks the hosts, and until then no host fails, whatever its gates said.
+      - The example is for single hosts. For groups of hosts, import the playbook C(modelops.vllm.pivot).
       - The variables of the roles C(vllm_host), C(vllm_engine), C(vllm_model), C(vllm_service) and C(vllm_gateway) apply too.
     examples: |
       - name: Stage a model while the old one serves
