@@ -9,8 +9,9 @@ from typing import Any
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
 from ..module_utils._release import smoke
+from ..plugin_utils import _workflow
 from ..plugin_utils._recipe import to_profile
-from ..plugin_utils._rollout import rollback_targets, status_row, troubled
+from ..plugin_utils._rollout import first_to_switch, rollback_targets, status_row, troubled
 from ..plugin_utils._settle import settled
 from ..plugin_utils._sweep.points import matched_pairs, pareto
 
@@ -45,4 +46,9 @@ class FilterModule:
             "_settled": settled,
             "_status_row": status_row,
             "_troubled": troubled,
+            "_first_to_switch": first_to_switch,
+            "_workflow_as_resolved": _workflow.as_resolved,
+            "_workflow_resolved": _workflow.resolved,
+            "_workflow_staged": _workflow.staged,
+            "_workflow_undoing": _workflow.undoing,
         }

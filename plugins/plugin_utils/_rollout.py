@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ..module_utils._errors import Refusal
@@ -35,6 +35,11 @@ def troubled(states: Mapping[str, Mapping[str, Any]], batch: Collection[str] = (
         for host, state in states.items()
         if state["outcome"] not in SOUND and not (state["outcome"] == "switching" and host in batch)
     ]
+
+
+def first_to_switch(hosts: Sequence[str], states: Mapping[str, Mapping[str, Any]], most: int) -> list[str]:
+    """A host keeps its place while and after it switches, so every host gets the same answer whenever it asks."""
+    return [host for host in hosts if states[host]["outcome"] != "unchanged"][:most]
 
 
 def status_row(host: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,6 +36,7 @@ def test_a_bad_model_is_said_once_for_the_whole_fleet(inventory, variables, said
         ({"vllm_gateway_bind": "127.0.0.1\n    stats enable"}, "must be an IP address"),
         ({"vllm_service_address": "0.0.0.0"}, "must be a 127.x.x.x address"),
         ({"vllm_model_cache_dir": "/tmp/hub"}, "outside /tmp"),
+        ({"vllm_pivot_max_hosts": 0}, "Give a whole number from 1 up"),
     ],
 )
 def test_unsafe_settings_are_refused(inventory, variables, said):

@@ -15,6 +15,7 @@ vllm_pivot_smoke: {}
 vllm_pivot_bench: {}
 vllm_pivot_waive: []
 vllm_pivot_batches: [1, 2, 4, 8]
+vllm_pivot_max_hosts: ""
 vllm_pivot_take_back: false
 vllm_pivot_before_switch: ""
 vllm_pivot_after_switch: ""
@@ -22,3 +23,6 @@ vllm_pivot_share_compile_cache: true
 vllm_pivot_rollback_to: ""
 vllm_pivot_prune_keep: 1
 vllm_pivot_report_file: ""
+vllm_pivot_workflow: false
+vllm_pivot_resolved: {}
+vllm_pivot_staged: {}

@@ -61,6 +61,11 @@ argument_specs:
         type: list
         elements: raw
         default: [1, 2, 4, 8]
+      vllm_pivot_max_hosts:
+        description: Switch only this many hosts, the first that need it, and leave the others staged. Empty means all.
+        type: raw
+        default: ""
+        version_added: 0.2.0
       vllm_pivot_take_back:
         description: When a rollout stops, also return the hosts that had switched.
         type: bool
@@ -82,13 +87,30 @@ argument_specs:
         type: str
         default: ""
       vllm_pivot_prune_keep:
-        description: How many earlier releases the prune playbook keeps the engines and weights of. At least 1.
-        type: int
+        description: How many earlier releases the prune playbook keeps the engines and weights of. At least 1, and empty means 1.
+        type: raw
         default: 1
       vllm_pivot_report_file:
         description: A path on the controller for the report as JSON.
         type: str
         default: ""
+      vllm_pivot_workflow:
+        description:
+          - This run is one job of a workflow, such as AWX's.
+          - The plan then publishes O(vllm_pivot_resolved), a stage or a pivot keeps to it, and a rollback undoes only what the workflow switched.
+        type: bool
+        default: false
+        version_added: 0.2.0
+      vllm_pivot_resolved:
+        description: In a workflow, the plan's artifact, with each host's engine and commits.
+        type: dict
+        default: {}
+        version_added: 0.2.0
+      vllm_pivot_staged:
+        description: In a workflow, the artifact of the first job that staged, with each host's release before and after.
+        type: dict
+        default: {}
+        version_added: 0.2.0
   plan:
     short_description: Show which layouts fit
     options: *options

@@ -44,6 +44,10 @@
       vars:
         vllm_service_release: "{{ __vllm_pivot_release }}"
 
+    - name: Hold the release to what the workflow staged
+      ansible.builtin.import_tasks: workflow_staged.yml
+      when: vllm_pivot_workflow | bool and not ansible_check_mode
+
     - name: Set up the gateway
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_gateway

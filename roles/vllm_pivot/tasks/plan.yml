@@ -28,6 +28,10 @@
         hardware: "{{ vllm_pivot_hardware or omit }}"
       register: __vllm_pivot_wanted
 
+    - name: Plan | Resolve what the workflow will ship
+      ansible.builtin.import_tasks: workflow_resolve.yml
+      when: vllm_pivot_workflow | bool
+
 - name: Plan | Count the memory
   check_mode: true
   vars:
@@ -37,6 +41,8 @@
   block:
     - name: Plan | Run the gates that need no engine
       ansible.builtin.import_tasks: fit.yml
+      # A pivot asks no fit of a CPU host, so its workflow must get past the plan.
+      when: not vllm_pivot_workflow | bool or vllm_host_require_gpus | bool or vllm_host_state.gpus | length > 0
   rescue:
     - name: Plan | Note that one failed
       ansible.builtin.set_fact:
@@ -48,7 +54,7 @@
       outcome: "{{ 'failed' if __vllm_pivot_is_refused is defined else 'planned' }}"
       serving: "{{ vllm_host_state.serving | default('-') }}"
       gates: "{{ __vllm_pivot_gates }}"
-      notes: []
+      notes: "{{ __vllm_pivot_resolved_notes | default([]) }}"
       model: "{{ __vllm_pivot_wanted.request.name }}"
       hardware: "{{ vllm_pivot_hardware or vllm_host_state.gpus }}"
       fit: "{{ __vllm_pivot_fit | dict2items | rejectattr('key', 'in', ['checks', 'changed', 'failed', 'msg', 'exception']) | items2dict }}"
@@ -57,6 +63,7 @@
   modelops.vllm.vllm_plan:
     hosts: "{{ __vllm_pivot_states }}"
   run_once: true
+  register: __vllm_pivot_layouts
 
 - name: Plan | Report
   ansible.builtin.import_tasks: report.yml

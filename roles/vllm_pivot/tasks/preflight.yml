@@ -29,6 +29,10 @@
     host: "{{ vllm_host_state }}"
   register: __vllm_pivot_wanted
 
+- name: Preflight | Hold it to the workflow's plan
+  ansible.builtin.import_tasks: workflow_hold.yml
+  when: vllm_pivot_workflow | bool
+
 - name: Preflight | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
   modelops.vllm.vllm_resolve:
     requests: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request']))) }}"

@@ -1,5 +1,6 @@
 ---
 - name: Prepare rollback | Choose each host's release before any changes
+  when: not vllm_pivot_workflow | bool
   any_errors_fatal: true
   block:
     - name: Prepare rollback | Look at the host
@@ -12,7 +13,12 @@
         __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
       run_once: true
 
+- name: Prepare rollback | Choose only the hosts that the workflow switched
+  ansible.builtin.import_tasks: workflow_undo.yml
+  when: vllm_pivot_workflow | bool
+
 - name: Prepare rollback | Stage it from what the host has
+  when: __vllm_pivot_targets[inventory_hostname] is not none
   environment: "{{ __vllm_pivot_lease }}"
   block:
     - name: Prepare rollback | Lock the host

@@ -8,11 +8,13 @@
     - name: Report | Print the gate table
       modelops.vllm.vllm_report:
         hosts: "{{ __vllm_pivot_states }}"
+      register: __vllm_pivot_printed
 
     - name: Report | Publish it as an artifact
       ansible.builtin.set_stats:
         data:
           vllm_pivot_report: "{{ __vllm_pivot_states }}"
+          vllm_pivot_table: "{{ [__vllm_pivot_layouts.table | default(''), __vllm_pivot_printed.table] | select | join('\n\n') }}"
         aggregate: false
 
     - name: Report | Write it as JSON

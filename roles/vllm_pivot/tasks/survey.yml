@@ -4,6 +4,11 @@
     msg: The inventory has no hosts. Give one with -i, or copy inventory/example to inventory/fleet.
   when: groups.all | length == 0
 
+- name: Survey | Refuse a cap that is no count
+  ansible.builtin.fail:
+    msg: vllm_pivot_max_hosts is '{{ vllm_pivot_max_hosts }}'. Give a whole number from 1 up, or leave it empty to switch every host.
+  when: __vllm_pivot_cap is not match('([1-9][0-9]*)?$')
+
 - name: Survey | Gather the settings of a switch
   ansible.builtin.import_role:
     name: modelops.vllm.vllm_service

@@ -3,4 +3,6 @@
 # either let later batches switch after a rescue, or roll back healthy hosts, and all of them skip the report.
 - name: Switch | Switch the host, unless any other is in trouble
   ansible.builtin.include_tasks: "{{ 'would_switch.yml' if ansible_check_mode else 'switch_host.yml' }}"
-  when: vllm_pivot_state.outcome == 'staged' and __vllm_pivot_troubled | length == 0
+  when:
+    - vllm_pivot_state.outcome == 'staged' and __vllm_pivot_troubled | difference(__vllm_pivot_given_up | default([])) | length == 0
+    - not __vllm_pivot_cap or inventory_hostname in ansible_play_hosts_all | modelops.vllm._first_to_switch(__vllm_pivot_states, __vllm_pivot_cap | int)

@@ -24,7 +24,11 @@
 
 - name: Verify | Note the gates
   ansible.builtin.set_fact:
-    vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': 'failed' if __vllm_pivot_has_failed else 'verified', 'gates': __vllm_pivot_gates}) }}"
+    vllm_pivot_state: "{{ vllm_pivot_state | combine(__vllm_pivot_row) }}"
   vars:
+    __vllm_pivot_row:
+      outcome: "{{ 'failed' if __vllm_pivot_has_failed else 'verified' }}"
+      gates: "{{ __vllm_pivot_gates }}"
+      points: "{{ __vllm_pivot_bench.points | default([]) }}"
     __vllm_pivot_has_failed: >-
       {{ vllm_pivot_state.outcome == 'failed' or 'fail' in __vllm_pivot_gates.values() | flatten | map(attribute='status') }}

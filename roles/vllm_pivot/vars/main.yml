@@ -43,6 +43,7 @@ __vllm_pivot_staged_release:
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
 __vllm_pivot_states: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, 'vllm_pivot_state'))) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
+__vllm_pivot_cap: "{{ '' if vllm_pivot_max_hosts is none else vllm_pivot_max_hosts | string | trim }}"
 __vllm_pivot_gates:
   fit: "{{ __vllm_pivot_fit | default({}) | modelops.vllm._checks }}"
   gpus: "{{ __vllm_pivot_gpus | default({}) | modelops.vllm._checks }}"

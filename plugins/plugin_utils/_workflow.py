@@ -1,0 +1,125 @@
+"""What the jobs of one workflow hand on, so that what was approved is what ships, and only that is undone."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from ..module_utils import _files
+from ..module_utils._errors import Refusal
+from ..module_utils._release import record
+from ..module_utils._release.record import Record
+
+AGAIN = "Launch the workflow again, so that what ships is planned and approved."
+
+
+class Resolved(TypedDict):
+    """A host's entry in the artifact vllm_pivot_resolved."""
+
+    model: str
+    engine: str
+    commits: dict[str, str]  # by repository: the model's, and any draft's
+    settings: dict[str, str]  # hashes, since an artifact is for all to see
+
+
+class Staged(TypedDict):
+    """A host's entry in the artifact vllm_pivot_staged. Both are release ids, and `before` is empty on a new host."""
+
+    before: str
+    after: str
+
+
+def resolved(request: Mapping[str, Any], wishes: Mapping[str, Any], pinned: Mapping[str, Any]) -> Resolved:
+    """From a host's request, before and after vllm_resolve."""
+    return Resolved(
+        model=request["name"],
+        engine=pinned["engine"]["source"],
+        commits={snapshot["repo"]: snapshot["commit"] for snapshot in pinned["snapshots"]},
+        settings=_settings(request, wishes),
+    )
+
+
+def as_resolved(request: Mapping[str, Any], wishes: Mapping[str, Any], artifact: Any, host: str) -> dict[str, Any]:
+    """The request with the plan's engine and commits, so that nothing in it is left to look up."""
+    planned = _entry("vllm_pivot_resolved", artifact, host, Resolved, "plan")
+    repos = [snapshot["repo"] for snapshot in request["snapshots"]]
+    if (planned["model"], set(planned["commits"])) != (request["name"], set(repos)):
+        theirs, ours = (
+            f"{planned['model']} ({', '.join(planned['commits'])})",
+            f"{request['name']} ({', '.join(repos)})",
+        )
+        raise Refusal(f"The plan was for {theirs}, and this job is for {ours}.", AGAIN)
+    if changed := [name for name, now in _settings(request, wishes).items() if planned["settings"].get(name) != now]:
+        raise Refusal(
+            f"The profile or the variables of {host} changed after the plan, in: {', '.join(changed)}.", AGAIN
+        )
+    held = copy.deepcopy(dict(request))
+    held["engine"]["source"] = planned["engine"]
+    for snapshot in held["snapshots"]:
+        snapshot["revision"] = planned["commits"][snapshot["repo"]]
+    return held
+
+
+def staged(known: Record, release_id: str, artifact: Any, host: str) -> Staged:
+    """What a switch of this host replaces, and with what. Once a job has published that, it must stay true."""
+    serving = known["current"]["id"] if known["current"] else ""
+    if not artifact:
+        return Staged(before=serving, after=release_id)
+    entry = _entry("vllm_pivot_staged", artifact, host, Staged, "stage")
+    if serving not in (entry["before"], entry["after"]):
+        raise Refusal(f"{host} was changed outside this workflow, and serves {record.label(known['current'])}.", AGAIN)
+    if release_id != entry["after"]:
+        cause = f"The workflow staged release {entry['after']} on {host}, and the same input now gives {release_id}."
+        raise Refusal(f"{cause} A replaced wheel or a pruned engine does that.", AGAIN)
+    return Staged(before=entry["before"], after=entry["after"])
+
+
+def undoing(state: Mapping[str, Any], artifact: Any, host: str) -> dict[str, Any]:
+    """The `target` that a host goes back to, if any, and its `row` of the report.
+
+    The host's record decides, and not the switching job's report: a job that is killed leaves none.
+    """
+    known: Record = state["record"]
+    if artifact and isinstance(artifact, Mapping) and host not in artifact:
+        return _left_alone(state, "It was no part of this workflow.")
+    entry = _entry("vllm_pivot_staged", artifact, host, Staged, "stage")
+    serving = known["current"]["id"] if known["current"] else ""
+    if serving == entry["before"]:
+        return _left_alone(state, "Its release is the one that it had before this workflow.")
+    if serving != entry["after"]:
+        return _left_alone(state, "Something other than this workflow changed it.")
+    if not entry["before"]:
+        return _left_alone(state, "It had no release before this workflow. The remove playbook stops this one.")
+    for each in known["history"]:
+        if each["id"] == entry["before"]:
+            return {"target": each, "row": {}}
+    raise Refusal(f"The record of {host} no longer has release {entry['before']}.", "Pivot to it instead.")
+
+
+def _left_alone(state: Mapping[str, Any], why: str) -> dict[str, Any]:
+    notes = [f"left alone. {why}", *(f"drift: {each}" for each in state["drift"])]
+    return {"target": None, "row": {"outcome": "drifted" if state["drift"] else "unchanged", "notes": notes}}
+
+
+def _settings(request: Mapping[str, Any], wishes: Mapping[str, Any]) -> dict[str, str]:
+    """Only what does not depend on the host's record, which the canary's switch changes."""
+    asked = {name: str(wishes.get(name) or "").strip() for name in ("engine", "revision")}
+    parts = {
+        **{name: request[name] for name in ("layout", "serve", "env", "smoke", "bench")},
+        "engine": [asked["engine"], request["engine"]["variant"], request["engine"]["pins"]],
+        "revision": [asked["revision"], [snapshot["profile_revision"] for snapshot in request["snapshots"]]],
+    }
+    return {name: _files.fingerprint(part)[:12] for name, part in parts.items()}
+
+
+def _entry(name: str, artifact: Any, host: str, shape: type, job: str) -> Mapping[str, Any]:
+    if not artifact:
+        cause = f"vllm_pivot_workflow is true, and no {job} job has handed on {name}."
+        raise Refusal(cause, "Launch the whole workflow, or pass that job's artifacts as extra variables.")
+    if isinstance(artifact, Mapping) and host not in artifact:
+        raise Refusal(f"{host} was not among the hosts of the {job} job.", AGAIN)
+    entry = artifact[host] if isinstance(artifact, Mapping) else None
+    if not isinstance(entry, Mapping) or not set(shape.__annotations__) <= set(entry):
+        raise Refusal(f"{name} is not as a {job} job publishes it.", "Pass that job's artifact unchanged.")
+    return entry

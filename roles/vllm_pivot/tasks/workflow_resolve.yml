@@ -1,0 +1,30 @@
+---
+- name: Workflow resolve | Refuse a plan without hosts
+  ansible.builtin.fail:
+    msg: A workflow plans for the hosts that it will switch, and hardware is set to {{ vllm_pivot_hardware }}. Leave it empty.
+  when: vllm_pivot_hardware | length > 0
+
+- name: Workflow resolve | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
+  modelops.vllm.vllm_resolve:
+    requests: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request']))) }}"
+    token: "{{ vllm_model_token or omit }}"
+    endpoint: "{{ vllm_model_endpoint or omit }}"
+  environment: "{{ vllm_host_environment }}"
+  run_once: true
+  register: __vllm_pivot_pinned
+
+- name: Workflow resolve | Keep the host's entry
+  ansible.builtin.set_fact:
+    __vllm_pivot_entry: "{{ __vllm_pivot_wanted.request | modelops.vllm._workflow_resolved(__vllm_pivot_wishes, __vllm_pivot_own) }}"
+    __vllm_pivot_wanted: "{{ __vllm_pivot_wanted | combine({'request': __vllm_pivot_own}) }}"
+    __vllm_pivot_resolved_notes:
+      - "will ship the engine {{ __vllm_pivot_own.engine.source }}"
+      - "will ship {{ __vllm_pivot_own.snapshots | map(attribute='repo') | zip(__vllm_pivot_commits) | map('join', ' at ') | join(' with ') }}"
+  vars:
+    __vllm_pivot_own: "{{ __vllm_pivot_pinned.requests[inventory_hostname] }}"
+    __vllm_pivot_commits: "{{ __vllm_pivot_own.snapshots | map(attribute='commit') }}"
+
+- name: Workflow resolve | Publish it for the later jobs
+  ansible.builtin.set_stats:
+    data:
+      vllm_pivot_resolved: "{{ {inventory_hostname: __vllm_pivot_entry} }}"

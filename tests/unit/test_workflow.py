@@ -1,0 +1,168 @@
+"""What a workflow's later jobs make of the plan's and the stage's artifacts."""
+
+import json
+
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._release import pins
+from ansible_collections.modelops.vllm.plugins.plugin_utils import _workflow
+from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import first_to_switch
+from support import serving
+from wheel_index import NEW, OLD
+
+MODEL, DRAFT = "MiniMaxAI/MiniMax-M3-MXFP8", "Inferact/MiniMax-M3-EAGLE3"
+STAGED = {"a": {"before": "old", "after": "new"}}
+
+
+def deployment(name, engine="/engines/kept", commit="c" * 40):
+    snapshots = [{"repo": MODEL, "commit": commit, "profile_revision": "main"}]
+    return {"id": name, "release": {"name": name, "layout": "tp1", "engine": {"path": engine}, "snapshots": snapshots}}
+
+
+def known(*names):
+    current, *history = [deployment(name) for name in names] or [None]
+    return {"current": current, "history": history}
+
+
+class Fleet:
+    """Jobs on hosts with given records, against an index and a Hub that can move."""
+
+    def __init__(self, index):
+        self.index, self.head, self.endpoint = index, OLD, None
+        self.usual = {"model": "minimax-m3", "speculative": "true", "index": index.url, "cache_dir": "/hub"}
+
+    def move(self):
+        self.head = self.index.nightly[""] = NEW
+
+    def _requests(self, records, wishes):
+        return {host: Wishes(wishes).request({"gpus": [], "record": each}) for host, each in records.items()}
+
+    def plan(self, records, **answers):
+        wishes = {**self.usual, **answers}
+        requests = self._requests(records, wishes)
+        pinned = pins.pin(requests, endpoint=self.endpoint, token=None)
+        return json.loads(
+            json.dumps({host: _workflow.resolved(requests[host], wishes, pinned[host]) for host in records})
+        )
+
+    def ship(self, records, artifact, **answers):
+        wishes = {**self.usual, **answers}
+        requests = self._requests(records, wishes)
+        held = {host: _workflow.as_resolved(each, wishes, artifact, host) for host, each in requests.items()}
+        pinned = pins.pin(held, endpoint=self.endpoint, token=None).values()
+        return [(each["engine"]["source"], *(snapshot["commit"] for snapshot in each["snapshots"])) for each in pinned]
+
+
+@pytest.fixture
+def fleet(index):
+    fleet = Fleet(index)
+    with serving(lambda request: {"sha": fleet.head}) as fleet.endpoint:
+        yield fleet
+
+
+def test_the_nightly_the_model_and_the_draft_stay_where_the_plan_found_them(fleet):
+    records, answers = {"a": known("old"), "b": known()}, {"engine": "nightly", "revision": "main"}
+    artifact = fleet.plan(records, **answers)
+    fleet.move()
+
+    assert fleet.ship(records, artifact, **answers) == [(OLD, OLD, OLD)] * 2
+    assert fleet.plan(records, **answers)["a"]["commits"] == {MODEL: NEW, DRAFT: NEW}
+
+
+def test_unset_keeps_each_hosts_own_and_a_new_host_gets_the_plans_nightly(fleet):
+    records = {"a": known("old"), "b": known()}
+    artifact = fleet.plan(records, engine="", revision="")
+    fleet.move()
+    wanted = [("/engines/kept", "c" * 40, OLD), (OLD, OLD, OLD)]
+
+    assert fleet.ship(records, artifact) == wanted
+    records["b"]["current"] = deployment("new", "/engines/of-the-nightly", OLD)  # it was the canary
+    assert fleet.ship(records, artifact) == wanted
+
+
+@pytest.mark.parametrize(
+    ("answers", "said"),
+    [
+        ({"model": "minimax-m2.5", "speculative": ""}, "The plan was for minimax-m3 .* this job is for minimax-m2.5"),
+        ({"speculative": "false"}, f"The plan was for .*{DRAFT}"),
+        ({"engine": "0.35.0"}, "changed after the plan, in: engine[.]"),
+        ({"revision": "v2"}, "in: revision[.]"),
+        ({"layout": "tp4"}, "in: layout, serve[.]"),
+        ({"env": {"A": "1"}}, "in: env[.]"),
+        ({"bench": {"concurrency": []}}, "in: bench[.]"),
+    ],
+)
+def test_a_job_that_asks_for_something_else_is_refused(fleet, answers, said):
+    artifact = fleet.plan({"a": known()})
+    with pytest.raises(Refusal, match=said):
+        fleet.ship({"a": known()}, artifact, **answers)
+
+
+@pytest.mark.parametrize(
+    ("artifact", "said"),
+    [({}, "no plan job has handed on"), ({"b": {}}, "a was not among"), ({"a": {"engine": OLD}}, "is not as a plan")],
+)
+def test_an_artifact_without_the_host_is_refused(fleet, artifact, said):
+    with pytest.raises(Refusal, match=said):
+        fleet.ship({"a": known()}, artifact)
+
+
+def test_the_artifact_holds_no_value_of_the_environment(fleet):
+    assert "private" not in json.dumps(fleet.plan({"a": known()}, env={"A": "private"}))
+
+
+def test_a_job_after_the_canary_still_names_the_release_from_before_the_workflow():
+    assert _workflow.staged(known("old"), "new", {}, "a") == STAGED["a"]
+    assert _workflow.staged(known("new", "old"), "new", STAGED, "a") == STAGED["a"]
+
+
+@pytest.mark.parametrize(
+    ("serves", "gets", "said"), [("other", "new", "changed outside this workflow"), ("old", "newer", "now gives newer")]
+)
+def test_a_host_or_a_release_that_changed_after_the_stage_is_refused(serves, gets, said):
+    with pytest.raises(Refusal, match=said):
+        _workflow.staged(known(serves), gets, STAGED, "a")
+
+
+def undo(record, artifact=STAGED, drift=()):
+    return _workflow.undoing({"record": record, "drift": drift}, artifact, "a")
+
+
+def test_a_switched_host_goes_back_to_the_very_release_that_it_had():
+    assert undo(known("new", "other", "old"))["target"]["id"] == "old"
+
+
+@pytest.mark.parametrize(
+    ("record", "artifact", "why"),
+    [
+        (known("old", "older"), STAGED, "that it had before"),
+        (known("new", "older"), {"a": {"before": "new", "after": "new"}}, "that it had before"),
+        (known(), {"a": {"before": "", "after": "new"}}, "that it had before"),
+        (known("other", "new", "old"), STAGED, "Something other"),
+        (known("new", "removed"), {"a": {"before": "", "after": "new"}}, "had no release"),
+        (known("new", "old"), {"b": STAGED["a"]}, "no part of this workflow"),
+    ],
+)
+def test_any_other_host_is_left_alone(record, artifact, why):
+    decided = undo(record, artifact)
+    assert (decided["target"], decided["row"]["outcome"]) == (None, "unchanged")
+    assert why in decided["row"]["notes"][0]
+
+
+def test_a_host_whose_own_rollback_failed_is_not_called_unchanged():
+    assert undo(known("old"), drift=["its unit is not running"])["row"]["outcome"] == "drifted"
+
+
+@pytest.mark.parametrize(
+    ("artifact", "said"), [({}, "no stage job"), ("a", "is not as a stage"), (STAGED, "no longer")]
+)
+def test_a_rollback_does_not_guess(artifact, said):
+    with pytest.raises(Refusal, match=said):
+        undo(known("new", "older"), artifact)
+
+
+@pytest.mark.parametrize("canary", ["staged", "switching", "switched"])
+def test_the_canary_is_the_first_host_with_something_to_switch_to_throughout(canary):
+    states = {host: {"outcome": outcome} for host, outcome in zip("abc", ["unchanged", canary, "staged"])}
+    assert first_to_switch("abc", states, 1) == ["b"]
