@@ -40,7 +40,7 @@ def serving(answer):
                 for piece in [] if self.command == "HEAD" else [body] if isinstance(body, bytes) else body:
                     self.wfile.write(piece)
 
-        do_POST = do_HEAD = do_GET
+        do_POST = do_PATCH = do_HEAD = do_GET
 
         def log_message(self, *_):
             pass
