@@ -5,14 +5,14 @@ DOCUMENTATION:
   version_added: 0.2.0
   description:
     - Private to the collection's playbooks and roles.
-  positional: release_id, artifact, host
+  positional: release, artifact, host
   options:
     _input:
       description: The host's record.
       type: dict
       required: true
-    release_id:
-      description: The release that this job staged.
+    release:
+      description: The label of the release that this job staged.
       type: str
       required: true
     artifact:
@@ -27,7 +27,7 @@ DOCUMENTATION:
 EXAMPLES: |
   - name: Show the entry
     ansible.builtin.debug:
-      msg: "{{ {'current': none} | modelops.vllm._workflow_staged('bd32c636', {}, 'gpu1') }}"
+      msg: "{{ {'current': none} | modelops.vllm._workflow_staged('glm-5 tp8 (bd32c636)', {}, 'gpu1') }}"
 
 RETURN:
   _value:

@@ -1,4 +1,8 @@
-"""What the jobs of one workflow hand on, so that what was approved is what ships, and only that is undone."""
+"""What the jobs of one workflow hand on, so that what was approved is what ships, and only that is undone.
+
+AWX tags an artifact's strings `!unsafe`, and Ansible then reads each as if it had no quotes: an empty one as null,
+and an id of only digits as a number. So releases go by their labels here, and hashes have a prefix.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +28,7 @@ class Resolved(TypedDict):
 
 
 class Staged(TypedDict):
-    """A host's entry in the artifact vllm_pivot_staged. Both are release ids, and `before` is empty on a new host."""
+    """A host's entry in the artifact vllm_pivot_staged. Both are labels of releases."""
 
     before: str
     after: str
@@ -61,16 +65,16 @@ def as_resolved(request: Mapping[str, Any], wishes: Mapping[str, Any], artifact:
     return held
 
 
-def staged(known: Record, release_id: str, artifact: Any, host: str) -> Staged:
+def staged(known: Record, release: str, artifact: Any, host: str) -> Staged:
     """What a switch of this host replaces, and with what. Once a job has published that, it must stay true."""
-    serving = known["current"]["id"] if known["current"] else ""
+    serving = record.label(known["current"])
     if not artifact:
-        return Staged(before=serving, after=release_id)
+        return Staged(before=serving, after=release)
     entry = _entry("vllm_pivot_staged", artifact, host, Staged, "stage")
     if serving not in (entry["before"], entry["after"]):
-        raise Refusal(f"{host} was changed outside this workflow, and serves {record.label(known['current'])}.", AGAIN)
-    if release_id != entry["after"]:
-        cause = f"The workflow staged release {entry['after']} on {host}, and the same input now gives {release_id}."
+        raise Refusal(f"{host} was changed outside this workflow, and serves {serving}.", AGAIN)
+    if release != entry["after"]:
+        cause = f"The workflow staged {entry['after']} on {host}, and the same input now gives {release}."
         raise Refusal(f"{cause} A replaced wheel or a pruned engine does that.", AGAIN)
     return Staged(before=entry["before"], after=entry["after"])
 
@@ -84,17 +88,17 @@ def undoing(state: Mapping[str, Any], artifact: Any, host: str) -> dict[str, Any
     if artifact and isinstance(artifact, Mapping) and host not in artifact:
         return _left_alone(state, "It was no part of this workflow.")
     entry = _entry("vllm_pivot_staged", artifact, host, Staged, "stage")
-    serving = known["current"]["id"] if known["current"] else ""
+    serving = record.label(known["current"])
     if serving == entry["before"]:
         return _left_alone(state, "Its release is the one that it had before this workflow.")
     if serving != entry["after"]:
         return _left_alone(state, "Something other than this workflow changed it.")
-    if not entry["before"]:
+    if entry["before"] == record.label(None):
         return _left_alone(state, "It had no release before this workflow. The remove playbook stops this one.")
     for each in known["history"]:
-        if each["id"] == entry["before"]:
+        if record.label(each) == entry["before"]:
             return {"target": each, "row": {}}
-    raise Refusal(f"The record of {host} no longer has release {entry['before']}.", "Pivot to it instead.")
+    raise Refusal(f"The record of {host} no longer has {entry['before']}.", "Pivot to it instead.")
 
 
 def _left_alone(state: Mapping[str, Any], why: str) -> dict[str, Any]:
@@ -110,7 +114,7 @@ def _settings(request: Mapping[str, Any], wishes: Mapping[str, Any]) -> dict[str
         "engine": [asked["engine"], request["engine"]["variant"], request["engine"]["pins"]],
         "revision": [asked["revision"], [snapshot["profile_revision"] for snapshot in request["snapshots"]]],
     }
-    return {name: _files.fingerprint(part)[:12] for name, part in parts.items()}
+    return {name: f"sha256:{_files.fingerprint(part)[:12]}" for name, part in parts.items()}
 
 
 def _entry(name: str, artifact: Any, host: str, shape: type, job: str) -> Mapping[str, Any]:

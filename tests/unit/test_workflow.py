@@ -3,16 +3,25 @@
 import json
 
 import pytest
+import yaml
+from ansible.parsing.dataloader import DataLoader
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._release import pins
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _workflow
 from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import first_to_switch
+from awx_jobs import Untrusted
 from support import serving
 from wheel_index import NEW, OLD
 
 MODEL, DRAFT = "MiniMaxAI/MiniMax-M3-MXFP8", "Inferact/MiniMax-M3-EAGLE3"
-STAGED = {"a": {"before": "old", "after": "new"}}
+NOW, THEN = "new tp1 (new)", "old tp1 (old)"
+STAGED = {"a": {"before": THEN, "after": NOW}}
+
+
+def through_awx(artifact):
+    """As the next job's Ansible reads it."""
+    return DataLoader().load(yaml.dump(artifact, Dumper=Untrusted))
 
 
 def deployment(name, engine="/engines/kept", commit="c" * 40):
@@ -42,9 +51,7 @@ class Fleet:
         wishes = {**self.usual, **answers}
         requests = self._requests(records, wishes)
         pinned = pins.pin(requests, endpoint=self.endpoint, token=None)
-        return json.loads(
-            json.dumps({host: _workflow.resolved(requests[host], wishes, pinned[host]) for host in records})
-        )
+        return through_awx({host: _workflow.resolved(requests[host], wishes, pinned[host]) for host in records})
 
     def ship(self, records, artifact, **answers):
         wishes = {**self.usual, **answers}
@@ -113,16 +120,23 @@ def test_the_artifact_holds_no_value_of_the_environment(fleet):
 
 
 def test_a_job_after_the_canary_still_names_the_release_from_before_the_workflow():
-    assert _workflow.staged(known("old"), "new", {}, "a") == STAGED["a"]
-    assert _workflow.staged(known("new", "old"), "new", STAGED, "a") == STAGED["a"]
+    assert _workflow.staged(known("old"), NOW, {}, "a") == STAGED["a"]
+    assert _workflow.staged(known("new", "old"), NOW, STAGED, "a") == STAGED["a"]
 
 
 @pytest.mark.parametrize(
-    ("serves", "gets", "said"), [("other", "new", "changed outside this workflow"), ("old", "newer", "now gives newer")]
+    ("serves", "gets", "said"), [("other", NOW, "changed outside this workflow"), ("old", "newer", "now gives newer")]
 )
 def test_a_host_or_a_release_that_changed_after_the_stage_is_refused(serves, gets, said):
     with pytest.raises(Refusal, match=said):
         _workflow.staged(known(serves), gets, STAGED, "a")
+
+
+@pytest.mark.parametrize("serves", [(), ("12345678",), ("01234567",)])
+def test_a_new_host_and_an_id_of_digits_survive_the_way_to_the_next_job(serves):
+    assert through_awx(["", "01234567"]) != ["", "01234567"]
+    entry = _workflow.staged(known(*serves), NOW, {}, "a")
+    assert _workflow.staged(known(*serves), NOW, through_awx({"a": entry}), "a") == entry
 
 
 def undo(record, artifact=STAGED, drift=()):
@@ -137,10 +151,10 @@ def test_a_switched_host_goes_back_to_the_very_release_that_it_had():
     ("record", "artifact", "why"),
     [
         (known("old", "older"), STAGED, "that it had before"),
-        (known("new", "older"), {"a": {"before": "new", "after": "new"}}, "that it had before"),
-        (known(), {"a": {"before": "", "after": "new"}}, "that it had before"),
+        (known("new", "older"), {"a": {"before": NOW, "after": NOW}}, "that it had before"),
+        (known(), {"a": {"before": "nothing", "after": NOW}}, "that it had before"),
         (known("other", "new", "old"), STAGED, "Something other"),
-        (known("new", "removed"), {"a": {"before": "", "after": "new"}}, "had no release"),
+        (known("new", "removed"), {"a": {"before": "nothing", "after": NOW}}, "had no release"),
         (known("new", "old"), {"b": STAGED["a"]}, "no part of this workflow"),
     ],
 )

@@ -5,7 +5,7 @@ vllm_pivot_layout: "{{ layout | default('') }}"
 vllm_pivot_speculative: "{{ speculative | default('') }}"
 vllm_pivot_engine: "{{ engine | default('') }}"
 vllm_pivot_revision: "{{ revision | default('') }}"
-vllm_pivot_hardware: "{{ hardware | default('') }}"
+vllm_pivot_hardware: "{{ hardware | default('', true) }}"
 vllm_pivot_default_engine: nightly
 vllm_pivot_catalogs: []
 vllm_pivot_serve: {}

@@ -8,8 +8,9 @@
 
     - name: Prepare rollback | Find the release in the host's record  # noqa: run-once[task]
       ansible.builtin.set_fact:
-        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(vllm_pivot_rollback_to | string) }}"
+        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(__vllm_pivot_named) }}"
       vars:
+        __vllm_pivot_named: "{{ vllm_pivot_rollback_to | default('', true) | string }}"
         __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
       run_once: true
 

@@ -13,7 +13,7 @@
         name: modelops.vllm.vllm_model
         tasks_from: prune
       vars:
-        __vllm_model_keep: "{{ 1 if vllm_pivot_prune_keep == '' else vllm_pivot_prune_keep }}"
+        __vllm_model_keep: "{{ 1 if vllm_pivot_prune_keep in ['', none] else vllm_pivot_prune_keep }}"
 
     - name: Prune | Note it
       ansible.builtin.set_fact:
