@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: vllm_bench
 short_description: Measure a server with vLLM's own load client
 description:
-  - Runs C(vllm-rs bench serve), or C(vllm bench serve) where the engine has no C(vllm-rs), once for each point.
+  - Runs C(vllm-rs bench serve), or C(vllm bench serve) where the engine lacks that, once for each point.
     Prompts are fresh, the temperature is 0 and the output has a fixed length.
   - Fails if a request fails, if the best point misses a limit, if a draft is hardly ever accepted, or on a regression.
   - Warns if the server also served other clients.

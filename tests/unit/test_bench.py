@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._bench import counters, gate, power, prompts, shapes
+from ansible_collections.modelops.vllm.plugins.module_utils._bench.client import Client
 from ansible_collections.modelops.vllm.plugins.module_utils._bench.judge import Judge
 from ansible_collections.modelops.vllm.plugins.module_utils._bench.shapes import Shape
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
@@ -168,3 +169,17 @@ def test_a_prompts_file(tmp_path):
     assert len(set(prompts.dataset(["same"], 5).splitlines())) == 5
     with pytest.raises(Refusal, match="Line 2 of"):
         prompts.read(tmp_path / "b.jsonl")
+
+
+def test_a_vllm_rs_that_only_serves_is_not_taken_for_the_load_client(tmp_path):
+    rust = tmp_path / "lib/python3.12/site-packages/vllm/vllm-rs"
+    rust.parent.mkdir(parents=True)
+    rust.touch(0o755)
+
+    rust.write_text('#!/bin/sh\n[ "$1" = bench ]\n')
+    assert Client(None, tmp_path, "").program() == rust
+
+    rust.write_text('#!/bin/sh\n[ "$1" = serve ]\n')
+    assert Client(None, tmp_path, "").program() == tmp_path / "bin/vllm"
+    with pytest.raises(Refusal, match="no vllm-rs with a bench command"):
+        Client(None, tmp_path, "", kind="rust").program()

@@ -32,10 +32,11 @@ class Client:
 
     def program(self) -> Path:
         """`vllm-rs` starts at once, where the Python client first spends seconds importing torch."""
-        rust = next(self.engine.glob("lib/python*/site-packages/vllm/vllm-rs"), None)
+        found = [] if self.kind == "python" else self.engine.glob("lib/python*/site-packages/vllm/vllm-rs")
+        rust = next(filter(_can_bench, found), None)
         if self.kind == "rust" and not rust:
-            raise Refusal(f"{self.engine} has no vllm-rs.", "Set client to auto or python.")
-        return rust if rust and self.kind != "python" else self.engine / "bin/vllm"
+            raise Refusal(f"{self.engine} has no vllm-rs with a bench command.", "Set client to auto or python.")
+        return rust or self.engine / "bin/vllm"
 
     def run(self, shape: Shape, requests: int, timeout: float) -> dict[str, Any]:
         """The client's own result file."""
@@ -92,3 +93,12 @@ class Client:
         if self.endpoint.is_local:
             env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
         return env
+
+
+def _can_bench(rust: Path) -> bool:
+    """In some releases, such as 0.26, it is only a server."""
+    try:
+        run([rust, "bench", "--help"], timeout=30)
+    except Refusal:
+        return False
+    return True
