@@ -50,6 +50,7 @@ def test_the_root_error_is_named_and_not_its_wrapper(kind, line):
     [
         ("_dummy_sampler_run", "sampler_warmup_oom"),
         ("load_model", "weights_do_not_fit"),
+        ("_allocate_kv_cache", "kv_cache_does_not_fit"),
         ("forward", "runtime_oom_sparse_attention"),
     ],
 )
@@ -101,7 +102,8 @@ def test_every_line_that_proves_a_reported_failure_gets_its_kind():
         (report["kind"], line) for report in reports() if report["lines_prove_failure"] for line in report["log_lines"]
     ]
     assert [(diagnose(line)["kind"], line) for _, line in lines] == lines
-    assert {rule.kind for rule in RULES if not rule.on_stall} <= {kind for kind, _ in lines} | set(LINES)
+    by_line_alone = {rule.kind for rule in RULES if not (rule.on_stall or rule.within)}
+    assert by_line_alone <= {kind for kind, _ in lines} | set(LINES)
 
 
 @needs_data

@@ -66,6 +66,12 @@ RULES = (
         within=r"in load_model",
     ),
     Rule(
+        "kv_cache_does_not_fit",
+        OUT_OF_MEMORY,
+        "Lower kv-cache-memory-bytes or num-gpu-blocks-override if one is set, and else gpu-memory-utilization.",
+        within=r"in _?(allocate|initialize)_kv_cache(_tensors)?$",
+    ),
+    Rule(
         "runtime_oom_sparse_attention",
         OUT_OF_MEMORY,
         "A batch needed memory that profiling did not count, as sparse attention does."
