@@ -38,11 +38,12 @@ options:
       revert_after: {description: Seconds of silence after which the lock expires., type: float, default: 120}
       first_port: {description: The lowest private port., type: int, default: 18100}
       gpus: {description: The only GPUs to use., type: list, elements: int, default: []}
-      side_by_side: {description: Start beside the current release if GPUs are free., type: bool, default: true}
+      side_by_side: {description: Start beside the current release if the GPUs have room., type: bool, default: true}
       drain_timeout: {description: Seconds for requests in flight., type: float, default: 120}
       start_timeout: {description: Seconds for a whole start., type: float, default: 3600}
       stall_timeout: {description: Seconds without progress in a start., type: float, default: 600}
       gpu_release_timeout: {description: Seconds for GPU memory to be freed., type: float, default: 120}
+      head_start_timeout: {description: Seconds for imports before the outage., type: float, default: 300}
       reconnect_timeout: {description: Seconds to keep trying a lost host., type: float, default: 600}
   release:
     description: The release, as the record holds it.
@@ -156,6 +157,7 @@ PIVOT = {
     "start_timeout": {"type": "float", "default": 3600},
     "stall_timeout": {"type": "float", "default": 600},
     "gpu_release_timeout": {"type": "float", "default": 120},
+    "head_start_timeout": {"type": "float", "default": 300},
     "reconnect_timeout": {"type": "float", "default": 600},
 }
 
@@ -173,7 +175,7 @@ def step(module: AnsibleModule) -> dict[str, Any]:
         revert_after=settings["revert_after"],
         policy=placement.Policy(settings["first_port"], settings["gpus"], settings["side_by_side"]),
         timeouts=jobs.Timeouts(
-            **{name: settings[f"{name}_timeout"] for name in ("drain", "start", "stall", "gpu_release")}
+            **{name: settings[f"{name}_timeout"] for name in ("drain", "start", "stall", "gpu_release", "head_start")}
         ),
         dry_run=module.check_mode,
     )

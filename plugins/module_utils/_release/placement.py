@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .._errors import Refusal
 from .._host import topology
 from .._host.gpus import Gpu, links
-from . import record, unit
+from . import record, sharing, unit
 from .layout import Layout
 from .record import Deployment, Record, Release
 
@@ -32,6 +32,9 @@ def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tu
         return {**current, "release": {**release, "address": current["release"]["address"]}}, True
     layout = Layout.parse(release["layout"])
     groups, in_place = choose_gpus(layout, gpus, current, policy)
+    if in_place and policy.side_by_side:
+        chosen = [gpu for gpu in gpus if any(gpu["index"] in group for group in groups)]
+        in_place = not sharing.has_room(release, current, chosen)
     taken = [replica["port"] for replica in current["replicas"]] if current else []
     ports = _free_ports(release["address"], policy.first_port, layout.replicas, taken)
     cures = next((earlier["cures"] for earlier in known["history"] if earlier["id"] == release_id), {})

@@ -16,8 +16,10 @@ from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
 from .._smoke.plan import Plan
 from . import gateway, jobs, placement, readiness, record, smoke, unit
+from .head_start import HeadStart
 from .page_cache import warm_page_cache
 from .record import Deployment, Replica
+from .sharing import Neighbour
 
 Result = dict[str, Any]
 
@@ -34,25 +36,37 @@ class Steps:
         candidate = pending["candidate"]
         # A controller without jmespath could not check the profile's own assertions.
         suite.require_valid(Plan.of(candidate["release"]["smoke"]))
+        head_start = HeadStart(candidate, self.say)
+        neighbour = Neighbour(candidate, self.current, in_place=pending["in_place"])
         if not (record.units(candidate) == record.units(self.current) and _is_up(candidate)):
             warm_page_cache(candidate, self.say)
             unit.write(candidate)
             if pending["in_place"]:
+                head_start.take(self.current, self.timeouts.head_start)
                 self._take_out_of_service()
                 systemd.stop(_others(candidate))
             else:
-                self.say(f"{record.label(self.current)} keeps serving: other GPUs are free")
+                self.say(f"{record.label(self.current)} keeps serving: the GPUs have room for both")
             self._wait_for_gpus(candidate["replicas"])
-        began = time.monotonic()
+        head_start.resume()
+        began = time.monotonic() - head_start.seconds
         try:
             self._bring_up(candidate)
         except readiness.StartFailed as failure:
             candidate = self._cured(candidate, failure)
             self._bring_up(candidate)
+        if neighbour.has_grown():
+            self.say(f"{record.label(self.current)} took {neighbour.growth} MiB meanwhile, so the start is repeated")
+            systemd.stop(record.units(candidate))
+            self._wait_for_gpus(candidate["replicas"])
+            began = time.monotonic()
+            self._bring_up(candidate)
+            neighbour.has_grown()
         candidate["start_seconds"] = round(time.monotonic() - began, 1)
         _files.write_json(paths.SWITCH, {**pending, "candidate": candidate, "invocations": _invocations(candidate)})
         where = {"urls": record.urls(candidate), "gpus": candidate["replicas"][0]["gpus"]}
-        return {"checks": [_start_check(candidate)], "start_seconds": candidate["start_seconds"], **where}
+        checks = [_start_check(candidate), *neighbour.checks()]
+        return {"checks": checks, "start_seconds": candidate["start_seconds"], **where}
 
     def commit(self) -> Result:
         pending = _pending()
@@ -169,8 +183,11 @@ class Steps:
         """The driver takes a while to free a dead process's memory."""
         needed = {index for replica in replicas for index in replica["gpus"]}
         deadline = time.monotonic() + self.timeouts.gpu_release
+        staying = [name for name in record.units(self.current) if systemd.is_active(name)]
         while needed and (
-            held := [who for gpu in gpus.survey() if gpu["index"] in needed for who in placement.occupants(gpu)]
+            held := [
+                who for gpu in gpus.survey() if gpu["index"] in needed for who in placement.occupants(gpu, staying)
+            ]
         ):
             if time.monotonic() > deadline:
                 raise Refusal(f"After {self.timeouts.gpu_release:g} s, {'; '.join(held)}.", "Stop that yourself.")

@@ -23,10 +23,14 @@
         speculative: "{{ __vllm_pivot_release.serve['speculative-config'].method | default('draft_model') if __vllm_pivot_speculates else 'none' }}"
         gpu_indexes: "{{ __vllm_pivot_indexes }}"
         baseline: "{{ __vllm_pivot_baseline }}"
+        # On a card that it shares with the current release, it is slower whenever that one has clients.
+        on_regression: "{{ 'warn' if __vllm_pivot_shares and __vllm_pivot_on_regression == 'fail' else __vllm_pivot_on_regression }}"
         trust_remote_code: "{{ '--trust-remote-code' in __vllm_pivot_release.argv }}"
         user: "{{ __vllm_pivot_release.user }}"
       vars:
         __vllm_pivot_speculates: "{{ 'speculative-config' in __vllm_pivot_release.serve }}"
+        __vllm_pivot_shares: "{{ 'shared' in __vllm_pivot_start.checks | default([]) | map(attribute='name') }}"
+        __vllm_pivot_on_regression: "{{ __vllm_pivot_release.bench.on_regression | default('fail', true) }}"
       register: __vllm_pivot_bench
 
     # Some corruption shows only after load. A first release is compared with itself before that load.

@@ -22,7 +22,7 @@ argument_specs:
         elements: int
         default: []
       vllm_service_side_by_side:
-        description: Start beside the current release when enough GPUs are free.
+        description: Start beside the current release when enough GPUs are free, or when its GPUs have memory for both.
         type: bool
         default: true
       vllm_service_drain_timeout:
@@ -33,6 +33,10 @@ argument_specs:
         description: Seconds to wait for GPU memory to be freed.
         type: int
         default: 120
+      vllm_service_head_start_timeout:
+        description: Seconds that a switch in place gives vLLM to import while the current release still serves. 0 stops that first.
+        type: int
+        default: 300
       vllm_service_start_timeout:
         description: Seconds for a whole start.
         type: int

@@ -22,4 +22,5 @@
       start_timeout: "{{ vllm_service_start_timeout }}"
       stall_timeout: "{{ vllm_service_stall_timeout }}"
       gpu_release_timeout: "{{ vllm_service_gpu_release_timeout }}"
+      head_start_timeout: "{{ vllm_service_head_start_timeout }}"
       reconnect_timeout: "{{ vllm_service_reconnect_timeout }}"

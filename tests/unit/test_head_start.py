@@ -1,0 +1,110 @@
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus, systemd
+from ansible_collections.modelops.vllm.plugins.module_utils._release.head_start import HeadStart
+
+CONFIG = "(APIServer pid=5) INFO [api_utils.py:9] non-default args: {}\n"
+ENGINE = "(EngineCore pid=7) INFO [core.py:9] Initializing a V1 LLM engine (v0.26.0) with config: model='m'\n"
+WORKER = "(EngineCore pid=7) INFO [parallel_state.py:9] world_size=1 rank=0 local_rank=0\n"
+
+
+def deployment(*units, cards=(0,), **release):
+    replicas = [{"unit": unit, "gpus": list(cards)} for unit in units]
+    return {"id": "1", "release": {"name": "m", "layout": "tp1", "env": {}, **release}, "replicas": replicas}
+
+
+class Host:
+    """Each look at a unit's journal finds the next piece of its log. None is its exit."""
+
+    def __init__(self, monkeypatch):
+        self.logs, self.active, self.holders, self.done, self.said = {}, {"old"}, [], [], []
+        monkeypatch.setattr(systemd, "systemctl", self.systemctl)
+        monkeypatch.setattr(systemd, "stop", lambda units: self.systemctl("stop", *units))
+        monkeypatch.setattr(systemd, "is_active", self.active.__contains__)
+        monkeypatch.setattr(systemd, "invocation", lambda unit: unit)
+        monkeypatch.setattr(systemd, "journal", self.journal)
+        monkeypatch.setattr(gpus, "survey", lambda: [{"holders": [{"unit": unit} for unit in self.holders]}])
+
+    def systemctl(self, verb, *arguments):
+        if verb == "kill" and arguments[-1] not in self.active:
+            raise Refusal("No such process.")
+        self.done.append(" ".join([verb, *arguments]).replace("kill --signal=", ""))
+        self.active.update(arguments if verb == "start" else [])
+
+    def journal(self, unit, last):
+        piece = self.logs[unit].pop(0) if self.logs[unit] else ""
+        if piece is None:
+            self.active.remove(unit)
+        return [piece or ""]
+
+    def take(self, candidate, timeout=5):
+        head_start = HeadStart(candidate, self.said.append)
+        head_start.take(deployment("old"), timeout)
+        return head_start
+
+
+@pytest.fixture
+def host(monkeypatch):
+    return Host(monkeypatch)
+
+
+def test_each_replica_is_paused_at_its_own_last_line_without_a_gpu_until_it_is_resumed(host):
+    host.logs, host.holders = {"a": [CONFIG, CONFIG, ENGINE], "b": [ENGINE]}, ["old"]
+
+    head_start = host.take(deployment("a", "b"))
+
+    assert host.done == ["start a b", "SIGSTOP b", "SIGSTOP a"]
+    assert head_start.seconds > 0
+    head_start.resume()
+    assert sorted(host.done[3:]) == ["SIGCONT a", "SIGCONT b"]
+
+
+@pytest.mark.parametrize(
+    ("log", "holders", "reason"),
+    [
+        ([ENGINE + WORKER], [], "it went on to the GPUs"),
+        ([ENGINE], ["old", "a"], "it has opened a GPU"),
+        ([CONFIG, None], [], "it exited"),
+        ([CONFIG], [], "it ran out of vllm_service_head_start_timeout"),
+    ],
+)
+def test_a_candidate_that_was_not_paused_in_time_is_stopped(host, log, holders, reason):
+    host.logs, host.holders = {"a": log}, holders
+
+    head_start = host.take(deployment("a"), timeout=0.2)
+    head_start.resume()
+
+    assert host.said[-1].endswith(reason)
+    assert (host.done[-1], head_start.seconds) == ("stop a", 0)
+
+
+def test_a_candidate_that_died_while_paused_is_left_for_the_start_to_explain(host):
+    host.logs = {"a": [ENGINE]}
+    head_start = host.take(deployment("a"))
+    host.active.remove("a")
+
+    head_start.resume()
+
+    assert host.done == ["start a", "SIGSTOP a"]
+
+
+@pytest.mark.parametrize(
+    ("candidate", "timeout"),
+    [
+        (deployment("a"), 0),
+        (deployment("old"), 5),
+        (deployment("a", cards=()), 5),
+        (deployment("a", group={}), 5),
+        (deployment("a", env={"VLLM_LOGGING_LEVEL": "WARNING"}), 5),
+    ],
+    ids=["turned off", "the same release", "no cards", "several hosts", "a quiet log"],
+)
+def test_some_releases_get_none(host, candidate, timeout):
+    host.take(candidate, timeout).resume()
+    assert host.done == []
+
+
+def test_there_is_none_while_nothing_serves(host):
+    host.active.clear()
+    host.take(deployment("a")).resume()
+    assert host.done == []
