@@ -9,9 +9,10 @@ from typing import Any
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
 from ..module_utils._release import smoke
-from ..plugin_utils import _groups
+from ..plugin_utils import _groups, _workflow
 from ..plugin_utils._recipe import to_profile
-from ..plugin_utils._rollout import rollback_targets, status_row, troubled
+from ..plugin_utils._rollout import first_to_switch, rollback_targets, status_row, troubled
+from ..plugin_utils._scrape import targets
 from ..plugin_utils._settle import settled
 from ..plugin_utils._sweep.points import matched_pairs, pareto
 
@@ -52,8 +53,14 @@ class FilterModule:
             "_checks": checks,
             "_fleet": fleet,
             "_rollback_targets": rollback_targets,
+            "_scrape_targets": targets,
             "_smoke_arguments": smoke.arguments_in_fleet,
             "_settled": settled,
             "_status_row": status_row,
             "_troubled": troubled,
+            "_first_to_switch": first_to_switch,
+            "_workflow_as_resolved": _workflow.as_resolved,
+            "_workflow_resolved": _workflow.resolved,
+            "_workflow_staged": _workflow.staged,
+            "_workflow_undoing": _workflow.undoing,
         }

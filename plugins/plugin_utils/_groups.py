@@ -41,12 +41,13 @@ def declared(hosts: Hosts, inventory: Mapping[str, list[str]], waived: Collectio
 
 
 def recorded(hosts: Hosts, inventory: Mapping[str, list[str]], targets: Mapping[str, Any]) -> dict[str, Place]:
-    """Each host's place under a release from its record, or under none."""
-    wanted = {name: group.of(targets.get(name)) for name in hosts}
+    """Each host's place under a release from its record, or under none. A target of None leaves the host as it is."""
+    moving = [name for name in hosts if targets.get(name, {}) is not None]
+    wanted = {name: group.of(targets.get(name)) for name in moving}
     for name, its in wanted.items():
         members = [node["name"] for node in its["nodes"]] if its else []
         _require_whole(members, hosts)
-        if len({targets[member]["id"] for member in members}) > 1:
+        if len({record.label(targets[member]) for member in members}) > 1:
             cause = (
                 f"{name} would go back to {record.label(targets[name])}, and not all of {', '.join(members)} with it."
             )
@@ -56,8 +57,8 @@ def recorded(hosts: Hosts, inventory: Mapping[str, list[str]], targets: Mapping[
 
 def places(hosts: Hosts, inventory: Mapping[str, list[str]], wanted: Mapping[str, Group | None]) -> dict[str, Place]:
     found = {}
-    for name, host in hosts.items():
-        old, new = group.of(host["state"]["record"]["current"]), wanted[name]
+    for name, new in wanted.items():
+        old = group.of(hosts[name]["state"]["record"]["current"])
         former = [node["name"] for node in old["nodes"]] if old else []
         # A node that has been taken out of the inventory is gone for good.
         _require_whole([member for member in former if member in inventory["all"]], hosts)
@@ -146,7 +147,7 @@ def _members(name: str, hosts: Hosts, inventory: Mapping[str, list[str]]) -> lis
 def _require_whole(members: list[str], hosts: Hosts) -> None:
     if absent := [member for member in members if member not in hosts]:
         cause = f"{', '.join(members)} are one replica, and this run leaves out {', '.join(absent)}."
-        raise Refusal(cause, "Widen --limit to all of them.")
+        raise Refusal(cause, "Widen --limit to all of them, and see that each can be reached.")
 
 
 def _node(name: str, host: Mapping[str, Any]) -> Node:

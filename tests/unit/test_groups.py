@@ -97,6 +97,9 @@ def test_a_rollback_takes_all_nodes_to_one_release():
     with pytest.raises(Refusal, match="not all of b, a with it"):
         _groups.recorded(fleet(), INVENTORY, targets)
     assert _groups.recorded(fleet(), INVENTORY, {**targets, "a": deployment("a")})["a"]["head"] == "b"
+    with pytest.raises(Refusal, match="not all of b, a with it"):
+        _groups.recorded(fleet(), INVENTORY, {**targets, "a": None})
+    assert _groups.recorded(serving_as_a_group(), INVENTORY, dict.fromkeys("abc")) == {}
 
 
 def requests(hosts, **wishes):

@@ -5,7 +5,7 @@ vllm_pivot_layout: "{{ layout | default('') }}"
 vllm_pivot_speculative: "{{ speculative | default('') }}"
 vllm_pivot_engine: "{{ engine | default('') }}"
 vllm_pivot_revision: "{{ revision | default('') }}"
-vllm_pivot_hardware: "{{ hardware | default('') }}"
+vllm_pivot_hardware: "{{ hardware | default('', true) }}"
 vllm_pivot_nodes: 1
 vllm_pivot_default_engine: nightly
 vllm_pivot_catalogs: []
@@ -16,6 +16,7 @@ vllm_pivot_smoke: {}
 vllm_pivot_bench: {}
 vllm_pivot_waive: []
 vllm_pivot_batches: [1, 2, 4, 8]
+vllm_pivot_max_hosts: ""
 vllm_pivot_take_back: false
 vllm_pivot_before_switch: ""
 vllm_pivot_after_switch: ""
@@ -23,3 +24,6 @@ vllm_pivot_share_compile_cache: true
 vllm_pivot_rollback_to: ""
 vllm_pivot_prune_keep: 1
 vllm_pivot_report_file: ""
+vllm_pivot_workflow: false
+vllm_pivot_resolved: {}
+vllm_pivot_staged: {}

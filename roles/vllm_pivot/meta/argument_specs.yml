@@ -2,7 +2,41 @@
 argument_specs:
   main:
     short_description: Move hosts to another model, layout or engine
-    description: The steps of the collection's playbooks, one entry point each.
+    description:
+      - Stages a release while the old one serves. The task files C(switch) and C(report) follow, each in a play of its own.
+      - Always end with C(report). It unlocks the hosts, and until then no host fails, whatever its gates said.
+      - The example is for single hosts. For groups of hosts, import the playbook C(modelops.vllm.pivot).
+      - The variables of the roles C(vllm_host), C(vllm_engine), C(vllm_model), C(vllm_service) and C(vllm_gateway) apply too.
+    examples: |
+      - name: Stage a model while the old one serves
+        hosts: vllm
+        become: true
+        gather_facts: false
+        roles:
+          - role: modelops.vllm.vllm_pivot
+            vllm_pivot_model: smollm2-135m
+            vllm_pivot_layout: 2xtp1
+
+      - name: Switch one host at a time
+        hosts: vllm
+        become: true
+        gather_facts: false
+        serial: 1
+        tasks:
+          - name: Start, gate and commit
+            ansible.builtin.import_role:
+              name: modelops.vllm.vllm_pivot
+              tasks_from: switch
+
+      - name: Unlock the hosts, and fail if any is in trouble
+        hosts: vllm
+        become: true
+        gather_facts: false
+        tasks:
+          - name: Print the gate table
+            ansible.builtin.import_role:
+              name: modelops.vllm.vllm_pivot
+              tasks_from: report
     options: &options
       vllm_pivot_model:
         description: A catalog name, a profile's path on the controller, or a Hub id.
@@ -66,6 +100,11 @@ argument_specs:
         type: list
         elements: raw
         default: [1, 2, 4, 8]
+      vllm_pivot_max_hosts:
+        description: Switch only this many hosts, the first that need it, and leave the others staged. Empty means all.
+        type: raw
+        default: ""
+        version_added: 0.2.0
       vllm_pivot_take_back:
         description: When a rollout stops, also return the hosts that had switched.
         type: bool
@@ -87,28 +126,51 @@ argument_specs:
         type: str
         default: ""
       vllm_pivot_prune_keep:
-        description: How many earlier releases the prune playbook keeps the engines and weights of. At least 1.
-        type: int
+        description: How many earlier releases the prune playbook keeps the engines and weights of. At least 1, and empty means 1.
+        type: raw
         default: 1
       vllm_pivot_report_file:
         description: A path on the controller for the report as JSON.
         type: str
         default: ""
+      vllm_pivot_workflow:
+        description:
+          - This run is one job of a workflow, such as AWX's.
+          - The plan then publishes O(vllm_pivot_resolved), a stage or a pivot keeps to it, and a rollback undoes only what the workflow switched.
+        type: bool
+        default: false
+        version_added: 0.2.0
+      vllm_pivot_resolved:
+        description: In a workflow, the plan's artifact, with each host's engine and commits.
+        type: dict
+        default: {}
+        version_added: 0.2.0
+      vllm_pivot_staged:
+        description: In a workflow, the artifact of the first job that staged, with each host's release before and after.
+        type: dict
+        default: {}
+        version_added: 0.2.0
   plan:
     short_description: Show which layouts fit
+    description: Changes nothing, and prints its own report.
     options: *options
   prepare_rollback:
     short_description: Choose and stage the release to roll back to
+    description: Takes the place of C(main), and downloads nothing. C(switch) and C(report) follow.
     options: *options
   status:
     short_description: Read what each host serves
+    description: Changes nothing. C(report) prints it.
     options: *options
   verify:
     short_description: Run the gates against what is live
+    description: Adds their load, and changes nothing. C(report) follows, and fails the hosts that did not pass.
     options: *options
   remove:
     short_description: Remove the collection's services
+    description: Engines, weights and records stay. C(report) follows.
     options: *options
   prune:
     short_description: Free the engines and snapshots of old releases
+    description: In check mode it only lists them. C(report) follows.
     options: *options

@@ -38,14 +38,16 @@
     nodes: "{{ __vllm_pivot_nodes }}"
   register: __vllm_pivot_wanted
 
+- name: Preflight | Hold it to the workflow's plan
+  ansible.builtin.import_tasks: workflow_hold.yml
+  when: vllm_pivot_workflow | bool
+
 - name: Preflight | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
   modelops.vllm.vllm_resolve:
-    requests: "{{ __vllm_pivot_requests | modelops.vllm._shared_requests(__vllm_pivot_places, __vllm_pivot_surveys) }}"
+    requests: "{{ __vllm_pivot_requests }}"
     token: "{{ vllm_model_token or omit }}"
     endpoint: "{{ vllm_model_endpoint or omit }}"
   environment: "{{ vllm_host_environment }}"
-  vars:
-    __vllm_pivot_requests: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request']))) }}"
   run_once: true
   register: __vllm_pivot_pinned
 

@@ -1,5 +1,6 @@
 ---
 - name: Prepare rollback | Choose each host's release before any changes
+  when: not vllm_pivot_workflow | bool
   any_errors_fatal: true
   block:
     - name: Prepare rollback | Look at the host
@@ -7,20 +8,31 @@
 
     - name: Prepare rollback | Find the release in the host's record  # noqa: run-once[task]
       ansible.builtin.set_fact:
-        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(vllm_pivot_rollback_to | string) }}"
+        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(__vllm_pivot_named) }}"
       vars:
+        __vllm_pivot_named: "{{ vllm_pivot_rollback_to | default('', true) | string }}"
         __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
       run_once: true
 
-    - name: Prepare rollback | Check the groups that serve one replica  # noqa: run-once[task]
-      ansible.builtin.set_fact:
-        __vllm_pivot_places: "{{ __vllm_pivot_surveys | modelops.vllm._recorded_places(groups, __vllm_pivot_targets) }}"
-      run_once: true
+- name: Prepare rollback | Choose only the hosts that the workflow switched
+  ansible.builtin.import_tasks: workflow_undo.yml
+  when: vllm_pivot_workflow | bool
 
-    - name: Prepare rollback | Set the workers apart
-      ansible.builtin.import_tasks: place.yml
+- name: Prepare rollback | Check the groups that serve one replica  # noqa: run-once[task]
+  ansible.builtin.set_fact:
+    __vllm_pivot_places: "{{ __vllm_pivot_surveys | modelops.vllm._recorded_places(groups, __vllm_pivot_all_targets) }}"
+  vars:
+    # In a workflow, each host has found only its own.
+    __vllm_pivot_all_targets: >-
+      {{ ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_targets') | combine if vllm_pivot_workflow | bool else __vllm_pivot_targets }}
+  run_once: true
+  any_errors_fatal: true
+
+- name: Prepare rollback | Set the workers apart
+  ansible.builtin.import_tasks: place.yml
 
 - name: Prepare rollback | Stage it from what the host has
+  when: __vllm_pivot_targets[inventory_hostname] is not none
   environment: "{{ __vllm_pivot_lease }}"
   block:
     - name: Prepare rollback | Lock the host

@@ -30,6 +30,9 @@ __vllm_pivot_hardware: "{{ __vllm_pivot_host_hardware }}"
 __vllm_pivot_surveys: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_survey'))) }}"
 __vllm_pivot_place: "{{ __vllm_pivot_places[inventory_hostname] | default({'group': none, 'head': '', 'former_head': ''}) }}"
 __vllm_pivot_head: "{{ __vllm_pivot_place.head or __vllm_pivot_place.former_head }}"
+__vllm_pivot_requests: >-
+  {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request'])))
+     | modelops.vllm._shared_requests(__vllm_pivot_places, __vllm_pivot_surveys) }}
 __vllm_pivot_members: "{{ __vllm_pivot_place.group.nodes | default([]) | map(attribute='name') }}"
 __vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (vllm_pivot_nodes if vllm_pivot_hardware else 1) }}"
 
@@ -52,6 +55,7 @@ __vllm_pivot_states: "{{ dict(__vllm_pivot_names | zip(__vllm_pivot_names | map(
 # The first play's hosts. The play that switches lacks the workers of groups.
 __vllm_pivot_names: "{{ __vllm_pivot_fleet | default(ansible_play_hosts_all) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
+__vllm_pivot_cap: "{{ '' if vllm_pivot_max_hosts is none else vllm_pivot_max_hosts | string | trim }}"
 __vllm_pivot_gates:
   fit: "{{ __vllm_pivot_fit | default({}) | modelops.vllm._checks }}"
   gpus: "{{ __vllm_pivot_gpus | default({}) | modelops.vllm._checks }}"

@@ -3,6 +3,34 @@ argument_specs:
   main:
     short_description: Write a release's systemd units
     description: Installs the agent that switches, reverts and watches releases, and writes one unit a replica. The C(vllm_pivot) role starts them.
+    examples: |
+      - name: Write a release's units without starting them
+        hosts: vllm
+        become: true
+        gather_facts: false
+        vars:
+          repo: HuggingFaceTB/SmolLM2-135M-Instruct
+          weights: "{{ vllm_model_weights_result.results[0] }}"
+        roles:
+          - role: modelops.vllm.vllm_host
+          - role: modelops.vllm.vllm_engine
+            vllm_engine_source: 0.35.0
+          - role: modelops.vllm.vllm_model
+            vllm_model_engine: "{{ vllm_engine_result.engine }}"
+            vllm_model_snapshots:
+              - {repo: "{{ repo }}", commit: main}
+          - role: modelops.vllm.vllm_service
+            vllm_service_release:
+              name: small
+              layout: tp1
+              engine: "{{ vllm_engine_result.engine }}"
+              snapshots:
+                - {repo: "{{ repo }}", commit: "{{ weights.commit }}", path: "{{ weights.path }}"}
+              serve: {served-model-name: small, max-model-len: 1024}
+              env: {}
+              user: "{{ vllm_host_user }}"
+              home: "{{ vllm_host_dir }}/home/{{ vllm_engine_result.engine.id }}"
+              address: "{{ vllm_service_address }}"
     options: &options
       vllm_service_release:
         description: The release to write units for, as the host's record holds one. Empty installs only the agent.
@@ -22,7 +50,7 @@ argument_specs:
         elements: int
         default: []
       vllm_service_side_by_side:
-        description: Start beside the current release when enough GPUs are free.
+        description: Start beside the current release when enough GPUs are free, or when its GPUs have memory for both.
         type: bool
         default: true
       vllm_service_drain_timeout:
@@ -33,6 +61,10 @@ argument_specs:
         description: Seconds to wait for GPU memory to be freed.
         type: int
         default: 120
+      vllm_service_head_start_timeout:
+        description: Seconds that a switch in place gives vLLM to import while the current release still serves. 0 stops that first.
+        type: int
+        default: 300
       vllm_service_start_timeout:
         description: Seconds for a whole start.
         type: int
@@ -81,4 +113,5 @@ argument_specs:
         version_added: 0.2.0
   settings:
     short_description: Only gather the settings of a switch
+    description: Checks them, and sets C(vllm_service_pivot) as M(modelops.vllm.vllm_release) takes it.
     options: *options
