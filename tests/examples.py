@@ -18,7 +18,7 @@ NEED_A_HOST = (
     "vllm_prune",
     "vllm_release",
 )
-ANSIBLES_OWN = {"changed", "failed", "diff", "msg", "warnings", "deprecations", "ansible_facts"}
+ANSIBLES_OWN = {"changed", "failed", "diff", "msg", "warnings", "deprecations", "ansible_facts", "ansible_parsed"}
 ANSIBLES_OWN |= {"uid", "gid", "owner", "group", "mode", "state", "size"}  # added wherever a result has a `path`
 
 
