@@ -1,10 +1,10 @@
-"""python -m benchmarks [NAME ...]. Without a name, all run."""
+"""python -m benchmarks [NAME ...]. Without a name, all run that need no card."""
 
 from __future__ import annotations
 
 import sys
 
-from . import accuracy, fleet, gateway, outage, prediction, smoke, weights
+from . import accuracy, fleet, gateway, gpu, outage, prediction, smoke, weights
 
 BENCHMARKS = {
     "outage": outage.run,
@@ -14,11 +14,12 @@ BENCHMARKS = {
     "prediction": prediction.run,
     "weights": weights.run,
     "smoke": smoke.run,
+    "gpu": gpu.run,
 }
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(BENCHMARKS)
+    names = sys.argv[1:] or [name for name in BENCHMARKS if name != "gpu"]
     if unknown := set(names) - set(BENCHMARKS):
         raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Use {', '.join(BENCHMARKS)}.")
     for name in names:
