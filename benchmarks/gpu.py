@@ -12,14 +12,14 @@ from typing import Any
 
 from lab import gpu_host
 from lab.client import Poller, ask
-from lab.drive import Outcome, Run, wait_for
+from lab.drive import Outcome, wait_for
 from lab.gpu_host import BARE_PORT, BARE_UNIT, GATEWAY_PORT, Bare, current, journal, shell, tunnel
 
 from . import gpu_phases
 from .bench_lab import show
 
 SCENARIO = gpu_host.INVENTORY.parent
-LOAD = {"concurrency": [48], "input_len": 256, "output_len": 256, "rounds": 4}
+LOAD: dict[str, Any] = {"concurrency": [48], "input_len": 256, "output_len": 256, "rounds": 4}
 ROUNDS = 5
 READY = "Application startup complete"
 KV_SIZE = re.compile(r"Available KV cache memory: ([\d.]+) GiB")
@@ -28,9 +28,9 @@ KV_SIZE = re.compile(r"Available KV cache memory: ([\d.]+) GiB")
 def run() -> None:
     if not os.environ.get("GPU_HOST"):
         raise SystemExit("Set GPU_HOST to a host with a card. docs/gpu.md says what is done to it.")
-    if (state := gpu_host.module("vllm_host_info", tools=False))["record"]["current"]:
-        if state["record"]["current"]["release"]["name"] != "gpu-scenario":
-            raise SystemExit(f"The host serves {state['serving']}, which this would stop. Remove that first.")
+    state = gpu_host.module("vllm_host_info", tools=False)
+    if state["record"]["current"] and state["record"]["current"]["release"]["name"] != "gpu-scenario":
+        raise SystemExit(f"The host serves {state['serving']}, which this would stop. Remove that first.")
     try:
         _require(gpu_host.pivot("alone", {"enforce-eager": True}))
         with tunnel() as gateway:

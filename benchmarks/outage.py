@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from statistics import median
 from typing import Any
 
@@ -13,13 +14,14 @@ from .bench_lab import Fleet, fleet_of, show
 
 ROUNDS = 3
 ALLOWANCE = 5
+SEEDS = itertools.count(1)
 
 
 def run() -> None:
     with fleet_of(1) as fleet:
         fleet.pivot()
         (host,) = fleet.hosts
-        rounds = [(_bare_restart(host), *_pivot_in_place(fleet, number)) for number in range(ROUNDS)]
+        rounds = [(_bare_restart(host), *_pivot_in_place(fleet)) for _round in range(ROUNDS)]
         for what, figures in zip(
             ("bare stop, start and first answer", "pivot in place", "of which the gates' requests"), zip(*rounds)
         ):
@@ -33,6 +35,13 @@ def run() -> None:
         failed = sum(answer.status != 200 for answer in client.answers)
         show("side by side, failed requests", f"{failed} of {len(client.answers)}", "none", is_met=not failed)
 
+        # A head start needs cards, so both arms have them.
+        in_place = {"vllm_service_side_by_side": False}
+        arms = {"without": in_place, "with": {**in_place, "vllm_service_head_start_timeout": 300}}
+        pairs = [[_pivot_in_place(fleet, **arm)[0] for arm in arms.values()] for _round in range(ROUNDS)]
+        for what, figures in zip(arms, zip(*pairs)):
+            show(f"pivot in place {what} a head start", ", ".join(f"{seconds:.1f}" for seconds in figures) + " s")
+
 
 def _bare_restart(host: Host) -> float:
     (replica,) = record(host)["current"]["replicas"]
@@ -44,12 +53,12 @@ def _bare_restart(host: Host) -> float:
     return client.outage
 
 
-def _pivot_in_place(fleet: Fleet, number: int) -> tuple[float, float]:
+def _pivot_in_place(fleet: Fleet, **variables: Any) -> tuple[float, float]:
     """The outage, and the time in it that the gates spent waiting for the model."""
     (host,) = fleet.hosts
     with Poller(gateway(host), pause=0.1) as client:
         # Another release that starts exactly as fast.
-        row: dict[str, Any] = fleet.pivot(vllm_pivot_extra_serve={"seed": number + 1}).hosts[host.name]
+        row: dict[str, Any] = fleet.pivot(vllm_pivot_extra_serve={"seed": next(SEEDS)}, **variables).hosts[host.name]
     smoke = sum(_seconds(row["gates"][gate]) for gate in ("smoke", "smoke again"))
     return client.outage, smoke + sum(point["warmup_s"] + point["duration_s"] for point in row["points"])
 

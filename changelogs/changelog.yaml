@@ -15,12 +15,19 @@ releases:
     changes:
       bugfixes:
         - vllm_service - used outside a pivot, the role no longer leaves the host locked against the next run.
+        - vllm_bench - an engine whose ``vllm-rs`` has no bench command, such as 0.26.0, no longer fails the gate.
+        - diagnose - running out of memory while the KV cache is allocated is named as such, with its own remedy.
       major_changes:
         - AWX job templates with surveys, and a workflow with approvals. ``playbooks/awx.yml`` applies them.
         - One replica can span a group of hosts, with ``vllm_service_group``.
         - A pivot can take over a host that runs a hand-written vLLM unit, with ``vllm_service_take_over``.
         - The ``monitoring`` playbook writes scrape targets and alert rules for Prometheus.
       minor_changes:
+        - A release starts beside the current one on the same cards, if their shares of memory leave room for both.
+        - With ``vllm_service_head_start_timeout``, a switch in place imports vLLM before the outage begins.
+        - The variable ``vllm_pivot_max_hosts`` switches only so many hosts, and leaves the others staged.
+        - The report of ``verify`` holds the bench's points, and AWX gets the table as the artifact ``vllm_pivot_table``.
+        - An empty ``vllm_pivot_prune_keep`` means 1.
         - The installed collection holds an ``ansible.cfg`` to start from.
         - The pages of the roles in ``ansible-doc`` have examples.
       release_summary: AWX, replicas across hosts, taking over existing servers, and monitoring.

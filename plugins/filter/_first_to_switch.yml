@@ -24,6 +24,7 @@ EXAMPLES: |
   - name: Choose a canary
     ansible.builtin.debug:
       msg: "{{ ['a', 'b'] | modelops.vllm._first_to_switch({'a': {'outcome': 'unchanged'}, 'b': {'outcome': 'staged'}}, 1) }}"
+    # => ["b"]
 
 RETURN:
   _value:

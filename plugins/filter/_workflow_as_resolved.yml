@@ -25,9 +25,19 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: Show the request
+  - name: Work out a request
+    modelops.vllm.vllm_request:
+      wishes: {model: smollm2-135m, engine: nightly}
+      hardware: 8x-b300
+    register: wanted
+
+  - name: Show that a later job gets the plan's engine
     ansible.builtin.debug:
-      msg: "{{ request | modelops.vllm._workflow_as_resolved(wishes, vllm_pivot_resolved, inventory_hostname) }}"
+      msg: "{{ (wanted.request | modelops.vllm._workflow_as_resolved({}, {'gpu1': planned}, 'gpu1')).engine.source }}"
+    vars:
+      pinned: {engine: {source: 0.35.0}, snapshots: [{repo: "{{ wanted.request.snapshots[0].repo }}", commit: 12fd25f77366fa6b3b4b768ec3050bf629380bac}]}
+      planned: "{{ wanted.request | modelops.vllm._workflow_resolved({}, pinned) }}"
+    # => "0.35.0"
 
 RETURN:
   _value:

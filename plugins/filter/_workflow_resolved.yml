@@ -21,9 +21,18 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: Show the entry
+  - name: Work out a request
+    modelops.vllm.vllm_request:
+      wishes: {model: smollm2-135m, engine: nightly}
+      hardware: 8x-b300
+    register: wanted
+
+  - name: Show the engine that later jobs are held to
     ansible.builtin.debug:
-      msg: "{{ request | modelops.vllm._workflow_resolved(wishes, pinned) }}"
+      msg: "{{ (wanted.request | modelops.vllm._workflow_resolved({}, pinned)).engine }}"
+    vars:
+      pinned: {engine: {source: 0.35.0}, snapshots: []}
+    # => "0.35.0"
 
 RETURN:
   _value:

@@ -28,6 +28,7 @@ EXAMPLES: |
   - name: Show the entry
     ansible.builtin.debug:
       msg: "{{ {'current': none} | modelops.vllm._workflow_staged('glm-5 tp8 (bd32c636)', {}, 'gpu1') }}"
+    # => {"before": "nothing", "after": "glm-5 tp8 (bd32c636)"}
 
 RETURN:
   _value:

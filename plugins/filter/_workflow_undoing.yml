@@ -21,9 +21,12 @@ DOCUMENTATION:
       required: true
 
 EXAMPLES: |
-  - name: Show the decision
+  - name: Show where a host goes that the workflow took from green to blue
     ansible.builtin.debug:
-      msg: "{{ vllm_host_state | modelops.vllm._workflow_undoing(vllm_pivot_staged, inventory_hostname) }}"
+      msg: "{{ (host | modelops.vllm._workflow_undoing({'gpu1': staged}, 'gpu1')).target.release.name }}"
+    vars:
+      staged: {before: green tp4 (c5e5d828), after: blue tp4 (07849c4f)}
+    # => "green"
 
 RETURN:
   _value:

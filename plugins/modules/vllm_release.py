@@ -44,7 +44,7 @@ options:
       start_timeout: {description: Seconds for a whole start., type: float, default: 3600}
       stall_timeout: {description: Seconds without progress in a start., type: float, default: 600}
       gpu_release_timeout: {description: Seconds for GPU memory to be freed., type: float, default: 120}
-      head_start_timeout: {description: Seconds for imports before the outage., type: float, default: 300}
+      head_start_timeout: {description: Seconds for imports before the outage., type: float, default: 0}
       reconnect_timeout: {description: Seconds to keep trying a lost host., type: float, default: 600}
       take_over: {description: Units to replace., type: list, elements: str, default: [], version_added: 0.2.0}
   release:
@@ -179,7 +179,7 @@ PIVOT = {
     "start_timeout": {"type": "float", "default": 3600},
     "stall_timeout": {"type": "float", "default": 600},
     "gpu_release_timeout": {"type": "float", "default": 120},
-    "head_start_timeout": {"type": "float", "default": 300},
+    "head_start_timeout": {"type": "float", "default": 0},
     "reconnect_timeout": {"type": "float", "default": 600},
     "take_over": {"type": "list", "elements": "str", "default": []},
 }

@@ -28,7 +28,7 @@ class Timeouts:
     start: float = 3600
     stall: float = 600
     gpu_release: float = 120
-    head_start: float = 300
+    head_start: float = 0
 
 
 class Switch(TypedDict):

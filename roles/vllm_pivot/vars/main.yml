@@ -34,7 +34,7 @@ __vllm_pivot_requests: >-
   {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request'])))
      | modelops.vllm._shared_requests(__vllm_pivot_places, __vllm_pivot_surveys) }}
 __vllm_pivot_members: "{{ __vllm_pivot_place.group.nodes | default([]) | map(attribute='name') }}"
-__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (vllm_pivot_nodes if vllm_pivot_hardware else 1) }}"
+__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (vllm_pivot_nodes | default(1, true) if vllm_pivot_hardware else 1) }}"
 
 __vllm_pivot_staged_release:
   name: "{{ __vllm_pivot_request.name }}"

@@ -62,9 +62,9 @@ argument_specs:
         type: int
         default: 120
       vllm_service_head_start_timeout:
-        description: Seconds that a switch in place gives vLLM to import while the current release still serves. 0 stops that first.
+        description: Seconds that a switch in place gives vLLM to import while the current release still serves. With 0, it gets no head start.
         type: int
-        default: 300
+        default: 0
       vllm_service_start_timeout:
         description: Seconds for a whole start.
         type: int

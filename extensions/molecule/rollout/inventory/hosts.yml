@@ -13,6 +13,5 @@ vllm:
       vllm_service_stall_timeout: 8
       vllm_service_revert_after: 10
       vllm_service_gpu_release_timeout: 5
-      vllm_service_head_start_timeout: 0  # the scripted engine takes its cards at once
     lab22: *standin
     lab23: *standin
