@@ -4,12 +4,13 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import network, systemd
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
-from ansible_collections.modelops.vllm.plugins.module_utils._release import crew, placement, record, wire
+from ansible_collections.modelops.vllm.plugins.module_utils._release import crew, muster, placement, record, wire
 from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _groups
 from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
@@ -184,7 +185,7 @@ def pair(monkeypatch):
     return crew.Crew(deployment("b", hosts=hosts)), wire.Beacon(worker)
 
 
-SOUND = {"epoch": "now", "problem": "", "exposed": []}
+SOUND = {"epoch": "now", "problem": "", "exposed": [], "is_running": True}
 
 
 @pytest.mark.parametrize(
@@ -210,6 +211,15 @@ def test_a_worker_that_listens_beyond_its_interface_fails_the_start_unless_that_
     assert head.check_listeners()["status"] == "fail"
     head.group["may_listen_anywhere"] = True
     assert head.check_listeners()["status"] == "warn"
+
+
+def test_a_head_waits_only_for_a_worker_that_still_runs(pair):
+    head, beacon = pair
+    assert muster.wait([head.group], 0) == []
+    beacon.show(SOUND, ["127.77.1.2"])
+    assert muster.wait([head.group], 0) == ["a"]
+    threading.Timer(0.3, beacon.show, [{**SOUND, "is_running": False}, ["127.77.1.2"]]).start()
+    assert muster.wait([head.group]) == []
 
 
 def test_listeners_are_found_on_real_sockets():

@@ -1,4 +1,4 @@
-"""The program that systemd runs on a host, with no controller: `job`, `revert`, `node`, `watchdog SECONDS`."""
+"""What systemd runs on a host, with no controller: `job`, `revert`, `node`, `muster`, `watchdog SECONDS`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .. import _files
 from .._checks import check
 from .._errors import Refusal
 from .._host import paths, systemd
-from . import jobs, node, watchdog
+from . import enrolment, jobs, muster, node, watchdog
 from .readiness import StartFailed
 from .switch import Steps
 
@@ -23,6 +23,9 @@ def main() -> None:
         run_job()
     elif command == "node":
         node.run()
+    elif command == "muster":
+        enrolled = enrolment.load()
+        muster.wait(each["release"]["group"] for each in (enrolment.deployments(enrolled) if enrolled else []))
     elif command == "revert":
         with _files.locked(paths.MUTEX):
             if not jobs.revert_if_abandoned():

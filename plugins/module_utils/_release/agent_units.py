@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from .. import _files
 from .._host import paths, systemd
-from . import enrolment, gateway, jobs, record
+from . import enrolment, gateway, jobs, muster, record
 
 WATCHDOG_TIMER = "vllm-watchdog.timer"
 TIMERS = (jobs.REVERT_TIMER, WATCHDOG_TIMER)
-NAMES = (*TIMERS, jobs.UNIT, enrolment.UNIT, "vllm-revert.service", "vllm-watchdog.service")
+NAMES = (*TIMERS, jobs.UNIT, enrolment.UNIT, muster.UNIT, "vllm-revert.service", "vllm-watchdog.service")
 
 SERVICE = """\
 # Managed by modelops.vllm.
@@ -52,6 +52,7 @@ def render(python: str, hang_timeout: int) -> dict[str, str]:
     return {
         jobs.UNIT: service("Switch between vLLM releases", "job", "exec"),
         enrolment.UNIT: service("Keep this node level with its vLLM group", "node", "exec") + ALWAYS,
+        muster.UNIT: service("Wait for the workers to leave the vLLM group's last run", "muster"),
         "vllm-revert.service": service(revert, "revert"),
         jobs.REVERT_TIMER: TIMER.format(description=revert, seconds=5),
         "vllm-watchdog.service": service(watch, f"watchdog {hang_timeout}"),

@@ -17,6 +17,7 @@ class WorkerState(TypedDict):
     epoch: str  # the run of the head's unit that it joined
     problem: str  # why it is no longer part of that run
     exposed: list[str]
+    is_running: bool
 
 
 class Crew:

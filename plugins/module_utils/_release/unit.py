@@ -13,7 +13,7 @@ from .._commands import run
 from .._engine import versions
 from .._engine.options import to_argv
 from .._host import machine, paths, processes, systemd
-from . import group
+from . import group, muster
 from .layout import Layout
 from .record import Deployment, Release, Replica
 
@@ -27,7 +27,7 @@ TEMPLATE = """\
 Description=vLLM {title}
 Wants=network-online.target
 After=network-online.target nvidia-persistenced.service nvidia-fabricmanager.service
-RequiresMountsFor={mounts}
+{order}RequiresMountsFor={mounts}
 # Long enough to hold several starts of a large model.
 StartLimitIntervalSec=2h
 StartLimitBurst=5
@@ -72,6 +72,7 @@ WantedBy=multi-user.target
 
 # Under NoNewPrivileges, CUDA cannot run this setuid helper itself to create /dev/nvidia-uvm after a boot.
 CREATE_DEVICES = "ExecStartPre=-+/usr/bin/nvidia-modprobe -u -c 0\n"
+AFTER_MUSTER = f"Wants={muster.UNIT}\nAfter={muster.UNIT}\n"
 RESTART = "# vLLM exits with status 0 when its engine dies.\nRestart=always\nRestartSec=5"
 RESTART_OF_WORKER = "# vllm-node.service starts this whenever the group's head starts.\nRestart=no"
 BYTES_PER_COMPILER = 8 << 30
@@ -95,6 +96,7 @@ def render(release: Release, release_id: str, number: int, seat: Seat, cures: Ma
     text = TEMPLATE.format(
         mark=MARK,
         title=f"{name}, layout {release['layout']}, replica {number}",
+        order=AFTER_MUSTER if in_group and not in_group["rank"] else "",
         mounts=" ".join(folders),
         user=release["user"],
         home=release["home"],

@@ -48,7 +48,10 @@ class Worker:
         self._warmed = ""
 
     def state(self) -> WorkerState:
-        return WorkerState(epoch=self._now["epoch"], problem=self._now["problem"], exposed=self._exposed)
+        now = self._now
+        return WorkerState(
+            epoch=now["epoch"], problem=now["problem"], exposed=self._exposed, is_running=bool(now["unit"])
+        )
 
     def act(self, node: Enrolment) -> None:
         began = time.monotonic()

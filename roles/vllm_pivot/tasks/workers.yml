@@ -13,13 +13,8 @@
     - __vllm_pivot_place.former_head | length > 0
     - __vllm_pivot_states[__vllm_pivot_head].outcome | default('switched') in ['switched', 'unchanged', 'would switch']
     - vllm_pivot_state.outcome == 'staged' and __vllm_pivot_troubled | difference(__vllm_pivot_given_up | default([])) | length == 0
-  block:
-    - name: Workers | Note that it serves nothing now
-      ansible.builtin.set_fact:
-        __vllm_pivot_serving_id: ""
-
-    - name: Workers | Switch it
-      ansible.builtin.include_tasks: "{{ 'would_switch.yml' if ansible_check_mode else 'switch_host.yml' }}"
+  # Not a block, whose conditions would be asked again for each task of the switch.
+  ansible.builtin.include_tasks: leave_group.yml
 
 - name: Workers | Return a host whose new group was taken back
   when: vllm_pivot_state.outcome == 'taken back' and vllm_pivot_state.serving == 'nothing' and __vllm_pivot_current is not none

@@ -1,5 +1,6 @@
 """In order: single hosts that serve `blue` become a group, which meets each fault and is then dissolved."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,14 @@ def test_a_worker_that_reboots_restarts_the_group():
     wait_for(lambda: the_group_serves("green"))
 
 
+def test_a_silent_worker_closes_the_gateway_once_the_engine_hangs():
+    WORKERS[1].power_off()
+    wait_for(lambda: ask(gateway(HEAD)).source == CLOSED, 180)
+    assert "lab76 does not answer, and neither does the engine" in shell(HEAD, "journalctl -u vllm-node")
+    lab("up", WORKERS[1])
+    wait_for(lambda: the_group_serves("green"))
+
+
 @pytest.mark.parametrize("victim", ["controller", "head", "worker"])
 def test_a_death_in_the_middle_of_a_switch_brings_the_whole_group_back(victim):
     set_fault(WORKERS[0], "bad", "hang")
@@ -141,6 +150,32 @@ def test_the_group_is_dissolved_and_brought_back_by_a_rollback():
     assert the_group_serves("green")
     forth = Run("rollback", INVENTORY).wait()
     assert forth.outcomes == ["switched"] * 3, forth
+    assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Pivots a fleet whose first two hosts are a group, which switches before the third."""
+    variables = {"vllm_service_group": "pair", "layout": "tp4-pp2"}
+    (tmp_path / "pair.json").write_text(json.dumps({"pair": {"hosts": {"lab74": {}, "lab75": {}}, "vars": variables}}))
+    options = ["-i", str(tmp_path / "pair.json")]
+    return lambda playbook, **more: Run(playbook, INVENTORY, *options, vllm_pivot_batches=[1], **more).wait()
+
+
+def test_a_new_group_is_taken_back_when_a_later_host_fails(pair):
+    set_fault(HOSTS[2], "green", "crash")
+    run = pair("pivot", model="green", vllm_pivot_take_back=True)
+    assert run.outcomes == ["taken back", "taken back", "rolled back"], run
+    assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
+
+
+def test_a_group_is_one_canary_and_a_workflow_returns_all_of_it(pair):
+    before = {host: row["serving"] for host, row in pair("status").hosts.items()}
+    canary = pair("pivot", model="green", vllm_pivot_max_hosts=1)
+    assert canary.outcomes == ["switched", "switched", "staged"], canary
+    staged = {host: {"before": before[host], "after": row["serving"]} for host, row in canary.hosts.items()}
+    undone = pair("rollback", vllm_pivot_workflow=True, vllm_pivot_staged=staged)
+    assert undone.outcomes == ["switched", "switched", "unchanged"], undone
     assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
 
 
