@@ -53,7 +53,8 @@ def test_a_reboot_in_the_middle_of_the_switch_brings_it_back():
 def test_the_commit_disables_it_and_keeps_its_file():
     text = shell(HOST, "cat /etc/systemd/system/vllm.service")
     preview = begin("--check").wait()
-    assert preview.outcomes == ["would switch"], preview
+    assert (preview.status, state_of("vllm")) == (0, ["active", "enabled"]), preview
+    assert "Would switch" in preview.output, preview
     with Poller(gateway(HOST)) as client:
         run = begin().wait()
     assert run.outcomes == ["switched"], run
@@ -76,5 +77,5 @@ def test_an_engine_edited_by_hand_is_named_and_replaced_by_a_clean_copy():
     assert repaired.outcomes == ["switched"], repaired
     assert client.story == ["blue"]
     clean = record(HOST)["current"]["release"]["engine"]["path"]
-    assert shell(HOST, f"grep -l DEBUG {{{edited},{clean}}}/lib/*/site-packages/vllm/server.py").count("\n") == 0
-    assert clean != edited
+    assert "DEBUG" in shell(HOST, f"cat {edited}/lib/*/site-packages/vllm/server.py")
+    assert "DEBUG" not in shell(HOST, f"cat {clean}/lib/*/site-packages/vllm/server.py")
