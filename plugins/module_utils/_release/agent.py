@@ -13,6 +13,7 @@ from .._checks import check
 from .._errors import Refusal
 from .._host import paths, systemd
 from . import enrolment, jobs, muster, node, watchdog
+from .head import Head
 from .readiness import StartFailed
 from .switch import Steps
 
@@ -24,8 +25,9 @@ def main() -> None:
     elif command == "node":
         node.run()
     elif command == "muster":
-        enrolled = enrolment.load()
-        muster.wait(each["release"]["group"] for each in (enrolment.deployments(enrolled) if enrolled else []))
+        # systemd also runs this for a start of a head that is running already.
+        if (enrolled := enrolment.load()) and not Head().state()["epoch"]:
+            muster.wait(each["release"]["group"] for each in enrolment.deployments(enrolled))
     elif command == "revert":
         with _files.locked(paths.MUTEX):
             if not jobs.revert_if_abandoned():

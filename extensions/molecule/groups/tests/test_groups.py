@@ -126,6 +126,7 @@ def test_a_death_in_the_middle_of_a_switch_brings_the_whole_group_back(victim):
     assert outcome.outcomes == ([] if victim == "controller" else ["rolled back"] * 3), outcome
     wait_for(lambda: the_group_serves("green"))
     assert [record(host)["current"]["release"]["name"] for host in HOSTS] == ["green"] * 3
+    assert "did not stop" not in shell(HEAD, "journalctl -u vllm-muster")
 
 
 def test_a_rollback_that_a_lost_worker_defeated_is_finished_when_it_returns():
