@@ -6,6 +6,8 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 .PHONY: demo demo-down test test-long lint sanity unit official scenario roles package generated bench clean
 .NOTPARALLEL:
 
+lint unit scenario roles: export LAB_RARE_GC = 1
+
 demo:
 	@scripts/check-machine 16
 	@$(MAKE) --no-print-directory lab-tools
