@@ -1,4 +1,4 @@
-"""hf_snapshot against the Hub's own command line. Ours is timed as a whole ansible-playbook run."""
+"""hf_snapshot against the Hub's own command line. Each is timed as a process, with its start."""
 
 from __future__ import annotations
 
@@ -50,12 +50,19 @@ class Clients:
     def hf(self, *command: str) -> float:
         return self._timed([BIN / "hf", *command, REPO, f"--revision={COMMIT}", f"--cache-dir={self.cache}"])
 
-    def ours(self, verify: str = "auto", *, changed: bool = False) -> float:
-        task = {
-            "modelops.vllm.hf_snapshot": {**self._arguments, "verify": verify},
-            "register": "result",
-            "failed_when": f"result is failed or result.changed != {changed}",
-        }
+    def module(self, verify: str = "auto") -> float:
+        return self._timed(self._module_command(verify), COLLECTIONS)
+
+    def playbook(self, verify: str = "auto", *, changed: bool = False) -> float:
+        return self.play(
+            {
+                "modelops.vllm.hf_snapshot": {**self._arguments, "verify": verify},
+                "register": "result",
+                "failed_when": f"result is failed or result.changed != {changed}",
+            }
+        )
+
+    def play(self, task: dict[str, Any]) -> float:
         play = self.scratch / "play.yml"
         play.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}]))
         python = f"ansible_python_interpreter={sys.executable}"
@@ -64,10 +71,7 @@ class Clients:
     def peak_megabytes(self) -> float:
         """Of a download by the module and its child together, with the pages that they share counted once."""
         self.empty()
-        request = self.scratch / "request.json"
-        request.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": self._arguments}))
-        command = [sys.executable, "-m", "ansible_collections.modelops.vllm.plugins.modules.hf_snapshot", str(request)]
-        peak = 0
+        command, peak = self._module_command("auto"), 0
         with subprocess.Popen(command, cwd=COLLECTIONS, env=self.env, stdout=subprocess.DEVNULL) as module:
             while module.poll() is None:
                 peak = max(peak, _kilobytes(module.pid))
@@ -80,10 +84,15 @@ class Clients:
     def _arguments(self) -> dict[str, Any]:
         return {"repo_id": REPO, "revision": COMMIT, "cache_dir": str(self.cache)}
 
-    def _timed(self, command: list[Any]) -> float:
+    def _module_command(self, verify: str) -> list[str]:
+        request = self.scratch / "request.json"
+        request.write_text(json.dumps({"ANSIBLE_MODULE_ARGS": {**self._arguments, "verify": verify}}))
+        return [sys.executable, "-m", "ansible_collections.modelops.vllm.plugins.modules.hf_snapshot", str(request)]
+
+    def _timed(self, command: list[Any], cwd: Path = CHECKOUT) -> float:
         began = time.perf_counter()
         done = subprocess.run(
-            command, cwd=CHECKOUT, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+            command, cwd=cwd, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
         )
         if done.returncode:
             raise SystemExit(f"{command} failed:\n{done.stdout}{done.stderr}")
@@ -102,22 +111,23 @@ def run() -> None:
 
         theirs, ours = _in_turns(
             lambda: download(lambda: clients.hf("download") + clients.hf("cache", "verify")),
-            lambda: download(lambda: clients.ours(changed=True)),
+            lambda: download(lambda: clients.playbook(changed=True)),
         )
-        show(f"download and verify {DOWNLOAD_BYTES / 1e9:g} GB, hf and ours", f"{theirs:.1f}, {ours:.1f} s")
-        show("ours takes", f"{ours / theirs:.2f} times", "at most 1.15", is_met=ours / theirs <= 1.15)
+        show(f"download and verify {DOWNLOAD_BYTES / 1e9:g} GB: hf, playbook", f"{theirs:.1f}, {ours:.1f} s")
+        show("the playbook takes", f"{ours / theirs:.2f} times", "at most 1.15", is_met=ours / theirs <= 1.15)
 
     with _clients(VERIFY_BYTES) as clients:
         large = clients.peak_megabytes()
-        theirs, ours = _in_turns(lambda: clients.hf("cache", "verify"), lambda: clients.ours("full"))
-        show(
-            f"full verify of {VERIFY_BYTES / 1e9:g} GB on {os.cpu_count()} cores, hf and ours",
-            f"{theirs:.1f}, {ours:.1f} s",
+        theirs, *full = _in_turns(
+            lambda: clients.hf("cache", "verify"), lambda: clients.module("full"), lambda: clients.playbook("full")
         )
-        show("ours is faster by", f"{theirs / ours:.2f} times", "at least 1.5", is_met=theirs / ours >= 1.5)
-
-        (unchanged,) = _in_turns(clients.ours)
-        show(f"{SHARDS} unchanged shards confirmed", f"{unchanged:.2f} s", "under 2 s", is_met=unchanged < 2)
+        *unchanged, ping = _in_turns(clients.module, clients.playbook, lambda: clients.play({"ping": {}}))
+        show(f"full verify of {VERIFY_BYTES / 1e9:g} GB on {os.cpu_count()} cores by hf", f"{theirs:.1f} s")
+        for what, ours, confirmed in zip(("the module", "the playbook"), full, unchanged):
+            faster = theirs / ours
+            show(f"by {what}", f"{ours:.1f} s, {faster:.2f} times", "at least 1.5 times as fast", is_met=faster >= 1.5)
+            show(f"{SHARDS} unchanged shards by {what}", f"{confirmed:.2f} s", "under 2 s", is_met=confirmed < 2)
+        show("a playbook that only pings", f"{ping:.2f} s")
 
         is_flat = large < 300 and large < small * 1.2
         show(
