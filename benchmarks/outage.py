@@ -37,7 +37,10 @@ def run() -> None:
 
         # A head start needs cards, so both arms have them.
         in_place = {"vllm_service_side_by_side": False}
-        arms = {"without": in_place, "with": {**in_place, "vllm_service_head_start_timeout": 300}}
+        arms: dict[str, dict[str, Any]] = {
+            "without": in_place,
+            "with": {**in_place, "vllm_service_head_start_timeout": 300},
+        }
         pairs = [[_pivot_in_place(fleet, **arm)[0] for arm in arms.values()] for _round in range(ROUNDS)]
         for what, figures in zip(arms, zip(*pairs)):
             show(f"pivot in place {what} a head start", ", ".join(f"{seconds:.1f}" for seconds in figures) + " s")
