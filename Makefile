@@ -3,10 +3,10 @@ VENV ?= .venv
 MODEL ?= smollm2-135m
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: demo demo-down test test-long lint sanity unit official scenario roles package generated bench clean
+.PHONY: demo demo-down test test-long lint sanity pytest unit official scenario roles package generated bench clean
 .NOTPARALLEL:
 
-lint unit scenario roles: export LAB_RARE_GC = 1
+lint pytest unit scenario roles: export LAB_RARE_GC = 1
 
 demo:
 	@scripts/check-machine 16
@@ -24,21 +24,22 @@ demo-down:
 	@python3 -B -m lab down
 
 # Two lanes of about equal length, each of which keeps one core busy.
+test: export PYTEST_ADDOPTS = -m "not long"
 test:
 	@scripts/check-machine 30
 	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready
 	@scripts/need bubblewrap
 	@scripts/together '$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest' \
-		'$(MAKE) --no-print-directory lint sanity unit official scenario NAME=default VENV=.venv'
+		'$(MAKE) --no-print-directory lint sanity pytest scenario NAME=default VENV=.venv'
 
 # Every scenario that `test` and `roles` leave out, and that needs no GPU.
 SCENARIOS = $(patsubst extensions/molecule/%/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml))
 LONG = $(filter-out default rollout vllm_% gpu%,$(SCENARIOS))
 
-test-long: .venv-newest/.ready
+test-long:
 	@scripts/check-machine 30
-	@$(MAKE) --no-print-directory package roles
-	.venv-newest/bin/pytest -q tests/playbooks/test_examples.py
+	@$(MAKE) --no-print-directory unit official package roles
+	@PYTEST_ADDOPTS='-m long' $(MAKE) --no-print-directory scenario NAME=rollout
 	@set -e; for name in $(LONG); do $(MAKE) --no-print-directory scenario NAME=$$name; done
 
 lint: .venv/.ready
@@ -50,10 +51,12 @@ lint: .venv/.ready
 sanity: .venv/.ready
 	scripts/sanity
 
-unit: .venv/.ready .venv-newest/.ready .venv-prometheus/promtool
+pytest: .venv/.ready .venv-prometheus/promtool
 	@scripts/need bubblewrap git
 	.venv/bin/pytest -q
-	.venv-newest/bin/pytest -q tests/playbooks --ignore tests/playbooks/test_examples.py
+
+unit: pytest .venv-newest/.ready
+	.venv-newest/bin/pytest -q tests/playbooks
 
 official: .venv/.ready .venv-vllm/.ready
 	.venv/bin/pytest -q tests/official

@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
 from awx_apply import SITE, apply, prepared
 from awx_rules import CREDENTIAL_TYPES, NODES, TEMPLATES, WORKFLOW
+
+pytestmark = pytest.mark.long
 
 
 def stored(api, kind, declared):

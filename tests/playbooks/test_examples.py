@@ -20,6 +20,8 @@ from support import CHECKOUT, COLLECTIONS, FakeHub, serving
 from lab import checkpoints
 from lab.drive import Run
 
+pytestmark = pytest.mark.long
+
 M25 = "MiniMaxAI/MiniMax-M2.5"
 HOST_FREE = [page for page in examples.MODULES if page.name not in examples.NEED_A_HOST] + examples.FILTERS
 HOST = {

@@ -3,12 +3,15 @@
 import json
 import signal
 
+import pytest
+
 from lab.drive import shell, wait_for
 
 SPACE = {"layouts": "tp8,tp4,tp3", "speculative": [False, True], "lengths": "16/100", "concurrency": "1,2", "rounds": 1}
 JOURNAL = "/var/lib/modelops-vllm/sweeps/*.json"
 
 
+@pytest.mark.long
 def test_a_killed_sweep_puts_the_releases_back_and_the_next_one_fills_the_gaps(fleet, tmp_path):
     hosts = good, crashing = fleet.hosts[:2]
     given = {"model": "green", "sweep": SPACE, "vllm_sweep_dir": str(tmp_path), "vllm_sweep_target": "10"}
