@@ -19,6 +19,7 @@ def faulty_hub(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def index(monkeypatch):
+    monkeypatch.delenv("UV_CACHE_DIR", raising=False)
     index = WheelIndex()
     with serving(index) as index.url:
         monkeypatch.setenv("UV_DEFAULT_INDEX", f"{index.url}/simple")
