@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from statistics import median
 from typing import Any
 
@@ -47,13 +48,15 @@ def run() -> None:
 
 
 def _bare_restart(host: Host) -> float:
+    """Nobody asks during the stop, as after a pivot's drain: vLLM would wait for that request until it is killed."""
     (replica,) = record(host)["current"]["replicas"]
     direct = f"http://{host.address}:{replica['port']}"
-    with Poller(direct, pause=0.1) as client:
-        shell(host, f"sleep 1; systemctl stop {replica['unit']}; systemctl start {replica['unit']}")
-        wait_for(lambda: client.answers[-1].status == 200, 600)
+    began = time.monotonic()
+    shell(host, f"systemctl stop {replica['unit']}; systemctl start {replica['unit']}")
+    wait_for(lambda: ask(direct).status == 200, 600)
+    outage = time.monotonic() - began
     wait_for(lambda: ask(gateway(host)).status == 200)
-    return client.outage
+    return outage
 
 
 def _pivot_in_place(fleet: Fleet, **variables: Any) -> tuple[float, float]:
