@@ -30,7 +30,7 @@ IMPORT_THEM = """
 import contextlib, importlib, json
 for name in json.load(open("modules.json")):
     with contextlib.suppress(Exception):
-        importlib.importrun_module(name)
+        importlib.import_module(name)
 """
 
 
