@@ -261,3 +261,35 @@ def test_figures_that_real_servers_logged():
     assert len(complete) >= 18
     for each in complete:
         assert each.counted_gib == pytest.approx(each.logged_gib, rel=0.05, abs=1.5), each.label
+
+
+SMOL = {"architectures": ["LlamaForCausalLM"], "model_type": "llama", "num_hidden_layers": 30, "hidden_size": 576}
+SMOL |= {"num_attention_heads": 9, "num_key_value_heads": 3, "intermediate_size": 1536, "vocab_size": 49152}
+NGRAM = {"speculative-config": {"method": "ngram", "num_speculative_tokens": 3}}
+
+
+@pytest.mark.parametrize(
+    ("card", "serve", "logged"),
+    [("h100", {}, 27.06), ("h100", {"enforce-eager": True}, 27.10), ("h200", {}, 48.31), ("h100", NGRAM, 25.46)],
+)
+def test_smollm2_gets_the_kv_cache_that_0_26_logged_with_either_model_runner(card, serve, logged):
+    model = Checkpoint(SMOL, {"split": GIB // 4})
+    serve = {"max-model-len": 2048, "gpu-memory-utilization": 0.35, **serve}
+    assert fit(model, "tp1", f"1x-{card}", serve, "0.26.0")["kv_gib_per_gpu"] == pytest.approx(logged, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("model", "version", "env", "is_deducted"),
+    [
+        (LLAMA, "0.24.0", {}, True),
+        (LLAMA, "0.25.0", {}, False),
+        (LLAMA, "0.28.0", {}, False),
+        (LLAMA, "0.28.0", {"VLLM_USE_V2_MODEL_RUNNER": "0"}, True),
+        (LLAMA, "0.29.0", {}, True),
+        (M25, "0.28.0", {}, True),
+        (M25, "0.28.0", {"VLLM_USE_V2_MODEL_RUNNER": "1"}, False),
+    ],
+)
+def test_the_new_model_runner_deducts_no_cuda_graphs_before_0_29(model, version, env, is_deducted):
+    arithmetic = fit(model, "tp4", version=version, env=env)["arithmetic"]
+    assert any("CUDA graphs" in line for line in arithmetic) == is_deducted

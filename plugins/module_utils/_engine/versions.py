@@ -14,10 +14,12 @@ DEDUCTS_CUDA_GRAPHS: Version = (0, 20)  # and takes 0.92 of a card by default, n
 COUNTS_TOKENS_BY_REQUEST: Version = (0, 21)
 TAKES_GPU_UUIDS: Version = (0, 24)
 SKIPS_INDEXERS: Version = (0, 24)
-LEAN_SAMPLER_FOR_DENSE: Version = (0, 25)
+NEW_RUNNER_FOR_DENSE: Version = (0, 25)
 LARGER_BATCHES: Version = (0, 28)  # on cards of 160 GiB or more
-LEAN_SAMPLER: Version = (0, 29)
+NEW_RUNNER: Version = (0, 29)
+NEW_RUNNER_DEDUCTS_GRAPHS: Version = (0, 29)
 REFINES_FP8_BLOCKS: Version = (0, 29)
+NEW_RUNNER_TAKES_NGRAM: Version = (0, 32)
 MEASURES_FREE_MEMORY: Version = (0, 34)  # and takes the whole card by default
 SIZES_GRAPHS_FOR_DRAFTS: Version = (0, 34)
 

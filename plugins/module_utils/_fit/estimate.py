@@ -137,7 +137,7 @@ class Estimator:
             "activations": kept.peak,
             "workspaces": kept.workspaces,
             "outside torch": kept.outside_torch,
-            "CUDA graphs": kept.graphs if settings.deducts_graphs else 0,
+            "CUDA graphs": kept.graphs if kept.are_graphs_deducted else 0,
         }
         budget, how = total * settings.utilization, f"{total / GIB:.2f} x {settings.utilization:g}"
         # These engines size the cache from what is free after warm-up, and leave a margin of it.
@@ -201,7 +201,7 @@ class Estimator:
         """The sampler runs again once the cache is allocated and the graphs are captured."""
         settings = self.settings
         spare = total * (1 - settings.utilization) - overhead.CUDA_CONTEXT
-        wanted = kept.sampler + (0 if settings.deducts_graphs else kept.graphs)
+        wanted = kept.sampler + (0 if kept.are_graphs_deducted else kept.graphs)
         if wanted > spare and not settings.measures_free_memory:
             detail = (
                 f"Warming up the sampler for {settings.sequences} sequences takes up to {wanted / GIB:.1f} GiB,"

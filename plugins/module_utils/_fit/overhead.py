@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._engine import options, versions
+from .._engine import options
 from .._host import topology
 from .._release.layout import Layout
 from .geometry import Geometry, size
@@ -28,6 +28,7 @@ class Overhead:
     workspaces: float
     outside_torch: float
     graphs: float
+    are_graphs_deducted: bool  # or else they take from what the utilization leaves
 
     @property
     def peak(self) -> float:
@@ -37,7 +38,7 @@ class Overhead:
 
 def estimate(geometry: Geometry, layout: Layout, settings: Settings) -> Overhead:
     tokens = settings.batched_tokens
-    is_lean = settings.version >= (versions.LEAN_SAMPLER if geometry.experts else versions.LEAN_SAMPLER_FOR_DENSE)
+    is_lean = settings.has_new_runner(has_experts=bool(geometry.experts))
     logits = min(settings.sequences, tokens) * geometry.vocabulary * 4
     # Gate, up and their product, beside the residual stream and the layer's input and output.
     widest = 3 * geometry.dense_width / layout.tp + 4 * geometry.hidden
@@ -51,6 +52,7 @@ def estimate(geometry: Geometry, layout: Layout, settings: Settings) -> Overhead
         workspaces=_experts(geometry, layout, tokens) + _latent_attention(geometry, layout, settings),
         outside_torch=OUTSIDE_TORCH["alone" if peers == 1 else "nvlink" if is_nvlink else "pcie"],
         graphs=0 if options.is_on(settings.serve.get("enforce-eager")) else graphs,
+        are_graphs_deducted=settings.deducts_graphs(has_experts=bool(geometry.experts)),
     )
 
 

@@ -54,8 +54,18 @@ class Settings:
         is_allowed = options.is_on(self.serve.get("enable-extensible-kv-cache", True))
         return self.version >= versions.MEASURES_FREE_MEMORY and is_allowed
 
-    @property
-    def deducts_graphs(self) -> bool:
+    def has_new_runner(self, *, has_experts: bool) -> bool:
+        """vLLM's V2 model runner, whose sampler needs less memory."""
+        if (asked := self.env.get("VLLM_USE_V2_MODEL_RUNNER")) is not None:
+            return str(asked) == "1" or options.is_on(asked)
+        is_ngram = str(self.mapping("speculative-config").get("method")).startswith("ngram")
+        if is_ngram and self.version < versions.NEW_RUNNER_TAKES_NGRAM:
+            return False
+        return self.version >= (versions.NEW_RUNNER if has_experts else versions.NEW_RUNNER_FOR_DENSE)
+
+    def deducts_graphs(self, *, has_experts: bool) -> bool:
+        if self.has_new_runner(has_experts=has_experts) and self.version < versions.NEW_RUNNER_DEDUCTS_GRAPHS:
+            return False
         by_default = self.version >= versions.DEDUCTS_CUDA_GRAPHS
         asked = str(self.env.get("VLLM_MEMORY_PROFILER_ESTIMATE_CUDAGRAPHS", by_default))
         return self.measures_free_memory or asked == "1" or options.is_on(asked)
