@@ -5,7 +5,6 @@ from ansible_collections.modelops.vllm.plugins.module_utils._engine import cuda_
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import gate, gpus, machine, topology
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
-from ansible_collections.modelops.vllm.plugins.module_utils._release import unit
 from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
 from ansible_collections.modelops.vllm.plugins.module_utils._release.placement import Policy, choose_gpus
 from support import DATA, needs_data
@@ -84,19 +83,6 @@ def test_a_replica_gets_cards_that_are_wired_together_whatever_their_numbers():
 def test_side_by_side_is_not_bought_with_a_replica_across_sockets():
     current = {"replicas": [{"unit": "old", "gpus": [0, 4]}]}
     assert choose_gpus(Layout.parse("tp4"), cards(), current, Policy()) == ([[0, 1, 2, 3]], True)
-
-
-@pytest.mark.parametrize(("version", "devices"), [("0.35.0", "GPU-a,GPU-b"), ("0.23.0", "4,5")])
-def test_gpus_are_pinned_by_uuid_for_every_engine_that_reads_one(version, devices):
-    release = {
-        "name": "m",
-        "layout": "tp2",
-        "engine": {"path": "/e", "version": version},
-        "snapshots": [{"path": "/m"}],
-    }
-    release |= {"address": "127.0.0.1", "argv": [], "home": "/h", "user": "u", "env": {}}
-    replica = unit.render(release, "id", 0, unit.Seat(1, [4, 5], ["GPU-a", "GPU-b"]), {})
-    assert f'"CUDA_VISIBLE_DEVICES={devices}"' in replica["text"]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,9 @@ WorkingDirectory={home}
 SyslogIdentifier=vllm
 {restart}
 KillMode=mixed
-TimeoutStopSec=60
+TimeoutStopSec={stop_seconds}
+# A killed server leaves its message queues in /dev/shm.
+RemoveIPC=yes
 LimitNOFILE=1048576
 LimitMEMLOCK=infinity
 TasksMax=infinity
@@ -76,6 +78,8 @@ AFTER_MUSTER = f"Wants={muster.UNIT}\nAfter={muster.UNIT}\n"
 RESTART = "# vLLM exits with status 0 when its engine dies.\nRestart=always\nRestartSec=5"
 RESTART_OF_WORKER = "# vllm-node.service starts this whenever the group's head starts.\nRestart=no"
 BYTES_PER_COMPILER = 8 << 30
+# vLLM ends within seconds or not at all: it misses a SIGTERM that comes during its start, and a rollback waits for it.
+STOP_SECONDS = 15
 
 
 class Seat(NamedTuple):
@@ -103,6 +107,7 @@ def render(release: Release, release_id: str, number: int, seat: Seat, cures: Ma
         environment=environment_lines(_environment(release, seat)),
         before=CREATE_DEVICES if seat.gpus else "",
         restart=RESTART_OF_WORKER if in_group and in_group["rank"] else RESTART,
+        stop_seconds=_stop_seconds(release["serve"]),
         command=f"{engine}/bin/vllm serve{argument_lines(arguments)}",
     )
     unit = f"vllm-{name}-{release['layout']}-r{number}-{release_id}.service"
@@ -117,6 +122,11 @@ def environment_lines(variables: Mapping[str, str]) -> str:
     return "\n".join(f"Environment={systemd.quote(f'{name}={value}')}" for name, value in variables.items())
 
 
+def _stop_seconds(serve: Mapping[str, Any]) -> int:
+    drain = str(serve.get("shutdown-timeout"))
+    return STOP_SECONDS + (int(drain) if drain.isdecimal() else 0)
+
+
 def _environment(release: Release, seat: Seat) -> dict[str, str]:
     variables = {
         "HOME": release["home"],
@@ -125,6 +135,8 @@ def _environment(release: Release, seat: Seat) -> dict[str, str]:
         "DO_NOT_TRACK": "1",
         "PYTHONUNBUFFERED": "1",
         "VLLM_ENGINE_READY_TIMEOUT_S": "3600",
+        # Left to torch, its place depends on whether a start compiles, so the next one builds the same kernels again.
+        "TRITON_CACHE_DIR": f"{release['home']}/.triton/cache",
         # ninja's default of one compiler a core runs a host out of RAM.
         "MAX_JOBS": str(max(1, processes.memory_bytes("MemTotal") // BYTES_PER_COMPILER // 2)),
         **release["env"],

@@ -55,8 +55,9 @@ def test_any_text_reaches_the_process_as_written_through_real_systemd(texts):
     assert {name: environment.get(name) for name in variables} == variables
 
 
-def test_an_engine_that_exits_with_status_0_is_restarted(fleet):
+def test_an_engine_that_exits_with_status_0_is_restarted_without_the_shared_memory_that_it_left(fleet):
     host = fleet.hosts[0]
+    shell(host, "install --owner=vllm /dev/null /dev/shm/psm_left")
     fleet.set_fault(host, "blue", "dies-when-asked")
     wait_for(lambda: ask(gateway(host)).status == 503)
     fleet.set_fault(host, "blue", "none")
@@ -65,6 +66,7 @@ def test_an_engine_that_exits_with_status_0_is_restarted(fleet):
 
     name = record(host)["current"]["replicas"][0]["unit"]
     assert shell(host, f"systemctl show --value -p NRestarts {name}") == "1"
+    assert "psm_left" not in shell(host, "ls /dev/shm")
 
 
 def test_the_watchdog_restarts_an_engine_that_hangs_behind_a_green_health(fleet):
