@@ -39,8 +39,8 @@ def run() -> None:
         # A head start needs cards, so both arms have them.
         in_place = {"vllm_service_side_by_side": False}
         arms: dict[str, dict[str, Any]] = {
-            "without": in_place,
-            "with": {**in_place, "vllm_service_head_start_timeout": 300},
+            "without": {**in_place, "vllm_service_head_start_timeout": 0},
+            "with": in_place,
         }
         pairs = [[_pivot_in_place(fleet, **arm)[0] for arm in arms.values()] for _round in range(ROUNDS)]
         for what, figures in zip(arms, zip(*pairs)):

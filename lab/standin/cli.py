@@ -37,9 +37,12 @@ def main() -> None:
         switch = Path.home() / f"fault-{names[0]}"
         return switch.read_text().strip() if switch.exists() else os.environ.get("STANDIN_FAULT", "")
 
-    # The lab's nvidia-smi reports these as the GPUs' users.
-    (CLAIMS / f"gpu-claim-{os.getpid()}").write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
     print(f"INFO non-default args: {json.dumps(sys.argv[1:])}", flush=True)
+    if cards := os.environ.get("CUDA_VISIBLE_DEVICES"):
+        print("INFO Initializing a V1 LLM engine", flush=True)
+        time.sleep(float(os.environ.get("STANDIN_WORKER_SECONDS", "0.3")))
+        # The lab's nvidia-smi reports these as the GPUs' users.
+        (CLAIMS / f"gpu-claim-{os.getpid()}").write_text(cards)
     _start(fault(), options.max_num_seqs)
     if options.headless:
         nodes.work_for(options.master_addr, options.master_port)

@@ -78,6 +78,16 @@ def test_a_candidate_that_was_not_paused_in_time_is_stopped(host, log, holders, 
     assert (host.done[-1], head_start.seconds) == ("stop a", 0)
 
 
+def test_a_candidate_that_opens_a_card_during_its_imports_is_stopped_without_waiting_for_their_end(host, monkeypatch):
+    host.logs, looks = {"a": [CONFIG]}, iter(["old", "a"])
+    monkeypatch.setattr(gpus, "survey", lambda: [{"holders": [{"unit": next(looks)}]}])
+
+    host.take(deployment("a"), timeout=30)
+
+    assert host.said[-1].endswith("it has opened a GPU")
+    assert host.done == ["start a", "SIGKILL a", "stop a"]
+
+
 def test_a_candidate_that_died_while_paused_is_left_for_the_start_to_explain(host):
     host.logs = {"a": [ENGINE]}
     head_start = host.take(deployment("a"))

@@ -11,6 +11,7 @@ import contextlib
 import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from .._errors import Refusal
 from .._host import gpus, systemd
@@ -22,6 +23,7 @@ LAST_LINE_WITHOUT_A_GPU = "Initializing a V1 LLM engine"
 TOO_FAR = re.compile(r"world_size=\d+ rank=|vLLM is using nccl|Starting to load model|Loading safetensors")
 CAN_HIDE_THAT_LINE = ("VLLM_LOGGING_LEVEL", "VLLM_LOGGING_CONFIG_PATH", "VLLM_CONFIGURE_LOGGING")
 LINES = 200
+LOOK_AT_CARDS_EVERY = 0.5
 
 
 class HeadStart:
@@ -65,19 +67,34 @@ class HeadStart:
     def _pause_each(self, units: list[str], deadline: float) -> str:
         """Why not all of them could be paused in time, or nothing."""
         invocations = {unit: systemd.invocation(unit) for unit in units}
-        while running := [unit for unit in units if unit not in self.paused]:
-            for unit in running:
-                log = "".join(systemd.journal(invocations[unit], last=LINES))
-                if not systemd.is_active(unit) or systemd.invocation(unit) != invocations[unit]:
-                    return "it exited"
-                if TOO_FAR.search(log):
-                    return "it went on to the GPUs"
-                if LAST_LINE_WITHOUT_A_GPU in log:
-                    systemd.systemctl("kill", "--signal=SIGSTOP", unit)
-                    self.paused.append(unit)
-                elif time.monotonic() > deadline:
-                    return "it ran out of vllm_service_head_start_timeout"
-            time.sleep(0.05)
+        # nvidia-smi can take longer than the moment in which a unit has to be paused, so it runs beside this loop.
+        pool = ThreadPoolExecutor(1)
+        try:
+            look, looked_at = pool.submit(_on_a_card, units), time.monotonic()
+            while running := [unit for unit in units if unit not in self.paused]:
+                for unit in running:
+                    if setback := self._pause_if_due(unit, invocations[unit], deadline):
+                        return setback
+                if look.done() and look.result():
+                    return look.result()
+                if look.done() and time.monotonic() > looked_at + LOOK_AT_CARDS_EVERY:
+                    look, looked_at = pool.submit(_on_a_card, units), time.monotonic()
+                time.sleep(0.05)
+        finally:
+            pool.shutdown(wait=False)
+        return ""
+
+    def _pause_if_due(self, unit: str, invocation: str, deadline: float) -> str:
+        log = "".join(systemd.journal(invocation, last=LINES))
+        if not systemd.is_active(unit) or systemd.invocation(unit) != invocation:
+            return "it exited"
+        if TOO_FAR.search(log):
+            return "it went on to the GPUs"
+        if LAST_LINE_WITHOUT_A_GPU in log:
+            systemd.systemctl("kill", "--signal=SIGSTOP", unit)
+            self.paused.append(unit)
+        elif time.monotonic() > deadline:
+            return "it ran out of vllm_service_head_start_timeout"
         return ""
 
 
@@ -87,6 +104,6 @@ def _signal(unit: str, name: str) -> None:
 
 
 def _on_a_card(units: list[str]) -> str:
-    """Such an engine may have noted how little memory was free."""
+    """Such an engine takes memory from the one that serves, and may have noted how little was free."""
     holds = any(holder["unit"] in units for gpu in gpus.survey() for holder in gpu["holders"])
     return "it has opened a GPU" if holds else ""

@@ -52,7 +52,7 @@ class Steps:
                 self._take_out_of_service()
                 systemd.stop(_others(candidate))
                 self._stop_predecessors(candidate)
-            else:
+            elif self.current:
                 self.say(f"{record.label(self.current)} keeps serving: the GPUs have room for both")
             self._wait_for_gpus(candidate["replicas"])
         head_start.resume()

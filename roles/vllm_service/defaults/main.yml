@@ -7,7 +7,7 @@ vllm_service_gpus: []
 vllm_service_side_by_side: true
 vllm_service_drain_timeout: 120
 vllm_service_gpu_release_timeout: 120
-vllm_service_head_start_timeout: 0
+vllm_service_head_start_timeout: 300
 vllm_service_start_timeout: 3600
 vllm_service_stall_timeout: 600
 vllm_service_revert_after: 120

@@ -64,7 +64,7 @@ argument_specs:
       vllm_service_head_start_timeout:
         description: Seconds that a switch in place gives vLLM to import while the current release still serves. With 0, it gets no head start.
         type: int
-        default: 0
+        default: 300
       vllm_service_start_timeout:
         description: Seconds for a whole start.
         type: int

@@ -16,7 +16,6 @@ variables = {
     "ansible_pipelining": True,
     "vllm_host_dir": "/opt/modelops-vllm",
     "vllm_model_endpoint": "",
-    "vllm_service_head_start_timeout": 300,
     **(own or {}),
     "ansible_host": address,
     **({"ansible_user": user} if user else {}),

@@ -1,6 +1,7 @@
 """Pivots that succeed, and the playbooks around them."""
 
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,18 +60,20 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
 
 def test_a_slow_start_that_keeps_moving_outlasts_the_stall_and_revert_limits_and_a_dropped_connection(fleet):
     host = fleet.hosts[0]
-    staged = fleet.run("stage", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+    slow = {"STANDIN_FAULT": "slow-start", "STANDIN_WORKER_SECONDS": 3}
+    staged = fleet.run("stage", host, model="green", layout="2xtp4", vllm_pivot_env=slow)
     assert (staged.status, staged.outcomes) == (0, ["staged"]), staged
     assert shell(host, "cd /etc/systemd/system; systemctl is-enabled vllm-green-* || true") == "disabled\ndisabled"
     assert fleet.story(host) == ["blue"]
 
-    pivot = fleet.begin("pivot", host, model="green", layout="2xtp4", vllm_pivot_env={"STANDIN_FAULT": "slow-start"})
+    pivot = fleet.begin("pivot", host, model="green", layout="2xtp4", vllm_pivot_env=slow)
     fleet.wait_for_progress(host, "loading weights")
     shell(host, "systemd-run --on-active=1 --timer-property=AccuracySec=1ms pkill -KILL -u ops sshd")
     run = pivot.wait()
 
     assert run.outcomes == ["switched"], run
-    assert "loading weights" in run.output
+    assert re.search(r"importing vLLM while blue .*stopping blue .*loading weights", run.output, re.DOTALL), run
+    assert "from the beginning" not in run.output, run
     assert "out of reach; trying again" in run.output
     assert record(host)["current"]["start_seconds"] > 20
     assert fleet.story(host) == ["blue", "-", "green"]
