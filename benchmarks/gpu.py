@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shlex
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from statistics import median
@@ -19,7 +21,7 @@ from . import gpu_phases
 from .bench_lab import show
 
 SCENARIO = gpu_host.INVENTORY.parent
-LOAD: dict[str, Any] = {"concurrency": [48], "input_len": 256, "output_len": 256, "rounds": 4}
+LOAD: dict[str, Any] = {"concurrency": [48], "input_len": 256, "output_len": 256, "rounds": 3}
 ROUNDS = 5
 READY = "Application startup complete"
 KV_SIZE = re.compile(r"Available KV cache memory: ([\d.]+) GiB")
@@ -32,16 +34,20 @@ def run() -> None:
     if state["record"]["current"] and state["record"]["current"]["release"]["name"] != "gpu-scenario":
         raise SystemExit(f"The host serves {state['serving']}, which this would stop. Remove that first.")
     try:
-        _require(gpu_host.pivot("alone", {"enforce-eager": True}))
+        _require(gpu_host.pivot("alone", {"enforce-eager": True}, vllm_pivot_bench={"concurrency": []}))
         with tunnel() as gateway:
             shell(f"cd {current()['release']['home']}; rm -rf .cache .triton .nv")
             cold = _pivot_in_place("pivot, nothing compiled yet", gateway, "cold")
             warm = _pivot_in_place("pivot, compile cache filled", gateway, "warm")
-            with _plain_install(current()) as plain:
+            deployment = current()
+            with _plain_install(deployment) as plain:
                 _against_plain(plain, gateway, {"nothing compiled yet": cold, "compile cache filled": warm})
-                deployment = current()
-                _require(gpu_host.play("remove"))
-                _try_options(plain, deployment)
+        unit = deployment["replicas"][0]["unit"]
+        kv_gib = float(KV_SIZE.findall("\n".join(line for _time, line in journal(unit)))[-1])
+        listed = shlex.split(shell(f"systemctl show --value --property=Environment {unit}"))
+        bare = replace(Bare.like(deployment), env=dict(each.split("=", 1) for each in listed))
+        _require(gpu_host.play("remove"))
+        _try_options(bare, deployment["release"], kv_gib)
     finally:
         gpu_host.play("remove")
 
@@ -66,8 +72,8 @@ def _pivot_in_place(what: str, gateway: str, name: str) -> float:
     )
     seconds = {"stop": starting - stopping, **gpu_phases.split(journal(current()["replicas"][0]["unit"]), starting)}
     seconds["gates and commit"] = client.outage - sum(seconds.values())
+    print(f"    before the outage {stopping - head_start:.1f}; {gpu_phases.spelled(seconds)}", flush=True)
     show(f"outage of a {what}", f"{client.outage:.1f} s")
-    print(f"    {gpu_phases.spelled(seconds)}; before the outage {stopping - head_start:.1f}", flush=True)
     return client.outage
 
 
@@ -93,47 +99,51 @@ def _against_plain(plain: Bare, gateway: str, pivots: Mapping[str, float]) -> No
     release, unit = deployment["release"], deployment["replicas"][0]["unit"]
     with contextlib.ExitStack() as stack:
         direct = stack.enter_context(tunnel(BARE_PORT))
-        with Poller(gateway, pause=0.1) as old, Poller(direct, pause=0.1) as new:
-            stack.enter_context(plain.running(_arguments(release), after=f"sleep 1; systemctl stop {unit}"))
+        # Nobody asks during the stop, as after a pivot's drain: vLLM may wait for that request until it is killed.
+        with Poller(direct, pause=0.1) as client:
+            began = time.monotonic()
+            stack.enter_context(plain.running(_arguments(release), after=f"systemctl stop {unit}"))
             Bare.wait_for_line(READY)
-            wait_for(lambda: new.answers[-1].status == 200)
-        first = min(answer.time for answer in new.answers if answer.status == 200)
-        outage = first - max(answer.time for answer in old.answers if answer.status == 200)
-        show("outage of a plain stop and first start", f"{outage:.1f} s")
+            wait_for(lambda: client.answers[-1].status == 200)
+        outage = min(answer.time for answer in client.answers if answer.status == 200) - began
         _show_phases(BARE_UNIT)
+        show("outage of a plain stop and first start", f"{outage:.1f} s")
         for what, seconds in pivots.items():
             show(f"pivot over plain, {what}", f"{seconds / outage:.0%}", "at most 50%", is_met=seconds <= outage / 2)
 
         shell(f"systemctl start {unit}")
         wait_for(lambda: ask(gateway).status == 200, 900)
         show("a second start, compile cache filled", f"{_show_phases(unit):.1f} s")
-        ports = {"through the collection": GATEWAY_PORT, "of the bare server": BARE_PORT}
-        rounds = [[_throughput(release, port) for port in ports.values()] for _round in range(1 + ROUNDS)][1:]
-    for what, speeds in zip(ports, zip(*rounds)):
-        show(f"tok/s {what}", ", ".join(f"{speed:,.0f}" for speed in speeds))
-    share = median(ours for ours, _bare in rounds) / median(bare for _ours, bare in rounds)
+        own = deployment["replicas"][0]["port"]
+        ports = {"through the collection": GATEWAY_PORT, "of its unit alone": own, "of the bare server": BARE_PORT}
+        speeds: dict[int, list[float]] = {port: [] for port in ports.values()}
+        for number in range(ROUNDS):
+            for port in sorted(speeds, reverse=bool(number % 2)):
+                speeds[port].append(_throughput(release, port))
+    for what, port in ports.items():
+        show(f"tok/s {what}", ", ".join(f"{speed:,.0f}" for speed in speeds[port]))
+    share = median(speeds[GATEWAY_PORT]) / median(speeds[BARE_PORT])
     show("throughput over bare, medians", f"{share:.1%}", "at least 98%", is_met=share >= 0.98)
 
 
-def _try_options(plain: Bare, deployment: Mapping[str, Any]) -> None:
-    """Each on the plain install, which by now has its bytecode and its compile cache."""
-    release = deployment["release"]
-    log = shell(f"journalctl -u {deployment['replicas'][0]['unit']} --output=cat")
+def _try_options(bare: Bare, release: Mapping[str, Any], kv_gib: float) -> None:
+    """Each with the unit's variables and caches, so that it compares with the second start."""
+    graphs = ["--cudagraph-capture-sizes", *(str(2**power) for power in range(10))]
     options = {
-        "a stored KV size": [f"--kv-cache-memory-bytes={float(KV_SIZE.findall(log)[-1]) * 2**30:.0f}"],
+        "10 graph sizes, which compiles again": graphs,
+        "a stored KV size": [f"--kv-cache-memory-bytes={kv_gib * 2**30:.0f}"],
         "load format fastsafetensors": ["--load-format=fastsafetensors"],
-        "10 graph sizes, which compiles again": ["--cudagraph-capture-sizes", *(str(2**n) for n in range(10))],
     }
     for what, arguments in options.items():
-        with plain.running([*_arguments(release), *arguments]):
+        with bare.running([*_arguments(release), *arguments]):
             try:
                 Bare.wait_for_line(READY)
             except RuntimeError as error:
                 print(f"  {what}: it did not start.\n{error}", flush=True)
                 continue
-            seconds = _show_phases(BARE_UNIT)
-            speed = median([_throughput(release, BARE_PORT) for _round in range(3)][1:])
-            show(f"that start had {what}", f"{seconds:.1f} s, {speed:,.0f} tok/s")
+            show(f"a start with {what}", f"{_show_phases(BARE_UNIT):.1f} s")
+            if arguments is graphs:  # the others change nothing that outlasts the start
+                show("its tok/s", ", ".join(f"{_throughput(release, BARE_PORT):,.0f}" for _round in range(2)))
 
 
 def _arguments(release: Mapping[str, Any]) -> list[str]:

@@ -10,8 +10,10 @@ PHASES = {
     "imports and config": r"Initializing a V1 LLM engine",
     "worker and CUDA": r"Starting to load model|Loading model from scratch",
     "weights": r"Model loading took",
-    "compile and memory profile": r"KV cache size",
-    "graphs and warm-up": r"init engine \(",
+    "compile": r"torch\.compile took",
+    "memory profile": r"KV cache size",
+    "graphs": r"Graph capturing finished",
+    "kernel warm-up": r"init engine \(",
     "API server": r"Application startup complete",
 }
 

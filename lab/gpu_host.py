@@ -115,7 +115,8 @@ class Bare:
         path = f"{self.engine}/bin:/usr/local/cuda/bin:/usr/local/bin:/usr/bin:/bin"
         variables = {"PATH": path, "HOME": self.home, "PYTHONUNBUFFERED": "1", **self.env}
         argv = ["systemd-run", f"--unit={BARE_UNIT}", "--remain-after-exit", f"--uid={self.user}"]
-        argv += ["--property=KillMode=mixed", *(f"--setenv={name}={value}" for name, value in variables.items())]
+        argv += ["--property=KillMode=mixed", "--property=TimeoutStopSec=5"]  # a start can miss the first signal
+        argv += [f"--setenv={name}={value}" for name, value in variables.items()]
         argv += [f"{self.engine}/bin/vllm", "serve", *arguments, "--host=127.0.0.1", f"--port={BARE_PORT}"]
         try:
             shell(f"{after}\n{shlex.join(argv)}")
