@@ -37,3 +37,17 @@ releases:
           name: vllm_monitoring
           namespace: null
     release_date: "2026-12-25"
+  0.3.0:
+    changes:
+      bugfixes:
+        - A release that is stopped during its start no longer holds up the rollback for 60 s.
+        - A killed server no longer leaves its segments in ``/dev/shm``.
+        - A release's second start no longer compiles Triton's kernels again.
+        - vllm_fit - CUDA graphs are not deducted for dense models on vLLM 0.25 to 0.28, and ngram counts for the older
+          model runner before 0.32, as in those engines.
+      minor_changes:
+        - The head start is on by default, and ends as soon as the new release opens a card.
+          ``vllm_service_head_start_timeout=0`` turns it off.
+        - A release that is already serving keeps its unit. The new settings come with a host's next switch.
+      release_summary: Shorter outages, and fixes from serving on an H100 and an H200.
+    release_date: "2026-12-26"
