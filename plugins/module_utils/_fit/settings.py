@@ -57,7 +57,7 @@ class Settings:
     def has_new_runner(self, *, has_experts: bool) -> bool:
         """vLLM's V2 model runner, whose sampler needs less memory."""
         if (asked := self.env.get("VLLM_USE_V2_MODEL_RUNNER")) is not None:
-            return str(asked) == "1" or options.is_on(asked)
+            return _is_switched_on(asked)
         is_ngram = str(self.mapping("speculative-config").get("method")).startswith("ngram")
         if is_ngram and self.version < versions.NEW_RUNNER_TAKES_NGRAM:
             return False
@@ -67,8 +67,8 @@ class Settings:
         if self.has_new_runner(has_experts=has_experts) and self.version < versions.NEW_RUNNER_DEDUCTS_GRAPHS:
             return False
         by_default = self.version >= versions.DEDUCTS_CUDA_GRAPHS
-        asked = str(self.env.get("VLLM_MEMORY_PROFILER_ESTIMATE_CUDAGRAPHS", by_default))
-        return self.measures_free_memory or asked == "1" or options.is_on(asked)
+        asked = self.env.get("VLLM_MEMORY_PROFILER_ESTIMATE_CUDAGRAPHS", by_default)
+        return self.measures_free_memory or _is_switched_on(asked)
 
     @property
     def sequences(self) -> int:
@@ -102,6 +102,10 @@ class Settings:
     @property
     def _card_gib(self) -> float:
         return (self.hardware.memory_bytes or 0) / GIB
+
+
+def _is_switched_on(variable: Any) -> bool:
+    return str(variable) == "1" or options.is_on(variable)
 
 
 def _multiplier(suffix: str) -> int:
