@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import accuracy, fleet, gateway, gpu, outage, prediction, smoke, weights
+from . import accuracy, fleet, gateway, gpu, gpu_options, outage, prediction, smoke, weights
 
 BENCHMARKS = {
     "outage": outage.run,
@@ -15,11 +15,12 @@ BENCHMARKS = {
     "weights": weights.run,
     "smoke": smoke.run,
     "gpu": gpu.run,
+    "gpu_options": gpu_options.run,
 }
 
 
 def main() -> None:
-    names = sys.argv[1:] or [name for name in BENCHMARKS if name != "gpu"]
+    names = sys.argv[1:] or [name for name in BENCHMARKS if not name.startswith("gpu")]
     if unknown := set(names) - set(BENCHMARKS):
         raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Use {', '.join(BENCHMARKS)}.")
     for name in names:
