@@ -45,6 +45,7 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
     assert b'"blue"' in lines[-2]
     assert times[-1] > next(answer.time for answer in fleet.clients[canary].answers if answer.source == "green")
     assert len({round(moment, 2) for moment in times}) > 100, "the stream was buffered"
+    assert re.search(r"blue .* keeps serving: the GPUs have room for both", run.output), run
     assert sorted(old_gpus + record(canary)["current"]["replicas"][0]["gpus"]) == list(range(8))
     assert run.output.rindex("  [lab21] ") < run.output.index("  [lab22] "), "the canary did not go first and alone"
     for host in fleet.hosts:

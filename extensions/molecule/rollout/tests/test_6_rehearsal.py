@@ -51,8 +51,8 @@ def test_the_headline_commands(inventory, hub):
         on_b300 = pool.submit(pivot, B300, "-e", "model=minimax-m3", "-e", "speculative=true")
         kimi = pivot(RTX, "-e", "model=kimi-k2.5-nvfp4")
         pivot(RTX, "-e", "model=minimax-m2.5")
-        on_b300.result()
 
+    assert "nothing keeps serving" not in on_b300.result().output  # an earlier test removed that host's release
     assert "crosses CPU sockets" in kimi.output
     folder, options, env = received(RTX)
     assert env["CUDA_VISIBLE_DEVICES"] == "GPU-lab-0,GPU-lab-1,GPU-lab-2,GPU-lab-3"
