@@ -80,7 +80,7 @@ bench: lab-tools .venv-vllm/.ready
 
 clean:
 	python3 -B -m lab clean
-	rm -rf .venv .venv-newest .venv-prometheus .venv-release .venv-uv .venv-vllm .lab .ansible build
+	rm -rf .venv .venv-* .lab .ansible build
 
 .PHONY: lab-tools
 lab-tools: .venv/.ready
