@@ -42,6 +42,8 @@ releases:
       bugfixes:
         - A release that is stopped during its start no longer holds up the rollback for 60 s.
         - A killed server no longer leaves its segments in ``/dev/shm``.
+        - vllm_smoke - the checks that run a model's code no longer crash on a Python without ``os.memfd_create``, such as
+          conda's.
         - A release's second start no longer compiles Triton's kernels again.
         - vllm_fit - CUDA graphs are not deducted for dense models on vLLM 0.25 to 0.28, and ngram counts for the older
           model runner before 0.32, as in those engines.

@@ -144,6 +144,14 @@ def test_code_in_the_sandbox_gets_no_file_socket_process_or_variable(tmp_path, m
         assert sandbox.run(program).split() == ["denied"] * 6
 
 
+def test_the_sandbox_works_on_a_python_without_memfd_create(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    assert sandbox.run("print(6 * 7)") == "42\n"
+
+    monkeypatch.setattr(sandbox, "IN_MEMORY", os.fspath(tmp_path / "absent"))
+    assert code.judge("def f(n):\n    return True")["status"] == "skipped"
+
+
 def test_without_a_sandbox_the_code_is_skipped_and_not_run(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.fspath(tmp_path))
     found = code.judge(f"def f(n):\n    open({str(tmp_path / 'ran')!r}, 'w')")

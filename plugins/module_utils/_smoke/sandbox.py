@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from typing import IO
 
 SECONDS = 10
 NOBODY = 65534
+IN_MEMORY = "/dev/shm"  # noqa: S108
 
 # Runs first inside the sandbox. Root is exempt from the limit on processes, so it stops being root.
 # Through ctypes, code could hoard System V shared memory, which none of the limits counts.
@@ -32,8 +35,7 @@ class Unavailable(Exception):
 
 def run(program: str) -> str:
     """What the program printed before it ended or was stopped."""
-    # A file, so that the limit on file size bounds it, and in memory, so that a rollback needs no disk.
-    with open(os.memfd_create("output"), "w+b") as output:
+    with _output_file() as output:
         try:
             subprocess.run(
                 _command(),
@@ -53,6 +55,16 @@ def run(program: str) -> str:
     if not confined:
         raise Unavailable(before.strip()[-300:])
     return printed
+
+
+def _output_file() -> IO[bytes]:
+    """A file, so that the limit on file size bounds it, and in memory, so that a rollback needs no disk."""
+    try:
+        if hasattr(os, "memfd_create"):  # not in a Python built for old C libraries, such as conda's
+            return open(os.memfd_create("output"), "w+b")
+        return tempfile.TemporaryFile(dir=IN_MEMORY)
+    except OSError as error:
+        raise Unavailable(f"no file could be made for its output: {error.strerror}") from error
 
 
 def _command() -> list[str]:
