@@ -19,6 +19,11 @@ FIRST_HOST = 31
 ON_THE_STANDIN = {"vllm_pivot_default_engine": f"/srv/wheels/{STANDIN.name}", "vllm_host_compilers": False}
 
 
+def require(outcome: Outcome) -> None:
+    if outcome.status:
+        raise SystemExit(f"A playbook failed with {outcome!r}")
+
+
 @dataclass(frozen=True)
 class Fleet:
     hosts: list[Host]
@@ -26,8 +31,7 @@ class Fleet:
 
     def pivot(self, *options: str, **variables: Any) -> Outcome:
         outcome = Run("pivot", self.inventory, *options, **{"model": "smollm2-135m", **variables}).wait()
-        if outcome.status:
-            raise SystemExit(f"The pivot failed with {outcome!r}")
+        require(outcome)
         return outcome
 
     def add_cards(self) -> None:

@@ -16,8 +16,8 @@ from lab.drive import wait_for
 from lab.gpu_host import BARE_PORT, BARE_UNIT, GATEWAY_PORT, Bare, current, journal, shell, tunnel
 
 from . import gpu_phases
-from .bench_lab import show
-from .gpu_lab import READY, arguments_of, borrowed_host, require, show_phases, throughput
+from .bench_lab import require, show
+from .gpu_lab import READY, arguments_of, borrowed_host, show_phases, throughput
 
 ROUNDS = 5
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lab import gpu_host
-from lab.drive import Outcome
 from lab.gpu_host import journal, shell
 
 from . import gpu_phases
@@ -29,11 +28,6 @@ def borrowed_host() -> Iterator[None]:
         yield
     finally:
         gpu_host.play("remove")
-
-
-def require(outcome: Outcome) -> None:
-    if outcome.status:
-        raise SystemExit(f"A playbook failed with {outcome!r}")
 
 
 def arguments_of(release: Mapping[str, Any]) -> list[str]:

@@ -11,8 +11,8 @@ from typing import Any
 from lab import gpu_host
 from lab.gpu_host import BARE_PORT, BARE_UNIT, Bare, current, journal, shell
 
-from .bench_lab import show
-from .gpu_lab import READY, arguments_of, borrowed_host, require, show_phases, throughput
+from .bench_lab import require, show
+from .gpu_lab import READY, arguments_of, borrowed_host, show_phases, throughput
 
 ROUNDS = 3
 KV_SIZE = re.compile(r"Available KV cache memory: ([\d.]+) GiB")
