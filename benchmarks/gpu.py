@@ -13,13 +13,14 @@ from typing import Any
 from lab import gpu_host
 from lab.client import Poller, ask
 from lab.drive import wait_for
-from lab.gpu_host import BARE_PORT, BARE_UNIT, GATEWAY_PORT, Bare, current, journal, shell, tunnel
+from lab.gpu_host import GATEWAY_PORT, Bare, current, journal, shell, tunnel
 
 from . import gpu_phases
 from .bench_lab import require, show
 from .gpu_lab import READY, arguments_of, borrowed_host, show_phases, throughput
 
 ROUNDS = 5
+STREAMS = 48
 
 
 def run() -> None:
@@ -74,15 +75,15 @@ def _against_plain(plain: Bare, gateway: str, pivots: Mapping[str, float]) -> No
     deployment = current()
     release, unit = deployment["release"], deployment["replicas"][0]["unit"]
     with contextlib.ExitStack() as stack:
-        direct = stack.enter_context(tunnel(BARE_PORT))
+        direct = stack.enter_context(tunnel(plain.port))
         # Nobody asks during the stop, as after a pivot's drain: vLLM may wait for that request until it is killed.
         with Poller(direct, pause=0.1) as client:
             began = time.monotonic()
             stack.enter_context(plain.running(arguments_of(release), after=f"systemctl stop {unit}"))
-            Bare.wait_for_line(READY)
+            plain.wait_for_line(READY)
             wait_for(lambda: client.answers[-1].status == 200)
         outage = min(answer.time for answer in client.answers if answer.status == 200) - began
-        show_phases(BARE_UNIT)
+        show_phases(plain.unit)
         show("outage of a plain stop and first start", f"{outage:.1f} s")
         for what, seconds in pivots.items():
             show(f"pivot over plain, {what}", f"{seconds / outage:.0%}", "at most 50%", is_met=seconds <= outage / 2)
@@ -91,12 +92,12 @@ def _against_plain(plain: Bare, gateway: str, pivots: Mapping[str, float]) -> No
         wait_for(lambda: ask(gateway).status == 200, 900)
         show("a second start, compile cache filled", f"{show_phases(unit):.1f} s")
         own = deployment["replicas"][0]["port"]
-        ports = {"through the collection": GATEWAY_PORT, "of its unit alone": own, "of the bare server": BARE_PORT}
+        ports = {"through the collection": GATEWAY_PORT, "of its unit alone": own, "of the bare server": plain.port}
         speeds: dict[int, list[float]] = {port: [] for port in ports.values()}
         for number in range(ROUNDS):
             for port in sorted(speeds, reverse=bool(number % 2)):
-                speeds[port].append(throughput(release, port))
+                speeds[port].append(throughput(release, port, STREAMS, requests_each=3))
     for what, port in ports.items():
         show(f"tok/s {what}", ", ".join(f"{speed:,.0f}" for speed in speeds[port]))
-    share = median(speeds[GATEWAY_PORT]) / median(speeds[BARE_PORT])
+    share = median(speeds[GATEWAY_PORT]) / median(speeds[plain.port])
     show("throughput over bare, medians", f"{share:.1%}", "at least 98%", is_met=share >= 0.98)

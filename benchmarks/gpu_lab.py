@@ -12,7 +12,6 @@ from lab.gpu_host import journal, shell
 
 from . import gpu_phases
 
-LOAD: dict[str, Any] = {"concurrency": [48], "input_len": 256, "output_len": 256, "rounds": 3}
 READY = "Application startup complete"
 
 
@@ -42,8 +41,9 @@ def show_phases(unit: str) -> float:
     return sum(seconds.values())
 
 
-def throughput(release: Mapping[str, Any], port: int) -> float:
+def throughput(release: Mapping[str, Any], port: int, streams: int, *, requests_each: int) -> float:
     """The load client runs on the host."""
     where = {"engine": release["engine"]["path"], "tokenizer": release["snapshots"][0]["path"]}
-    (point,) = gpu_host.module("vllm_bench", url=f"http://127.0.0.1:{port}", **where, **LOAD)["points"]
+    load: dict[str, Any] = {"concurrency": [streams], "input_len": 256, "output_len": 256, "rounds": requests_each}
+    (point,) = gpu_host.module("vllm_bench", url=f"http://127.0.0.1:{port}", **where, **load)["points"]
     return float(point["tok_s"])

@@ -1,4 +1,4 @@
-"""Someone's own host with a card, named by GPU_HOST. For the scenario `gpu` and the benchmark of that name."""
+"""Someone's own host with a card, named by GPU_HOST. For the scenario `gpu` and the benchmarks on a card."""
 
 from __future__ import annotations
 
@@ -18,8 +18,6 @@ from .places import CHECKOUT
 INVENTORY = CHECKOUT / "extensions/molecule/gpu/inventory"
 NAME = "gpu"  # in that inventory
 GATEWAY_PORT = 18077
-BARE_UNIT = "bare-vllm.service"
-BARE_PORT = 18300
 
 
 def _ssh(*options: str) -> list[str]:
@@ -101,6 +99,11 @@ class Bare:
     home: str
     user: str
     env: Mapping[str, str]
+    port: int = 18300
+
+    @property
+    def unit(self) -> str:
+        return f"bare-vllm-{self.port}.service"
 
     @classmethod
     def like(cls, deployment: Mapping[str, Any]) -> Bare:
@@ -114,22 +117,21 @@ class Bare:
         """`after` is a command that the start follows without a pause."""
         path = f"{self.engine}/bin:/usr/local/cuda/bin:/usr/local/bin:/usr/bin:/bin"
         variables = {"PATH": path, "HOME": self.home, "PYTHONUNBUFFERED": "1", **self.env}
-        argv = ["systemd-run", f"--unit={BARE_UNIT}", "--remain-after-exit", f"--uid={self.user}"]
+        argv = ["systemd-run", f"--unit={self.unit}", "--remain-after-exit", f"--uid={self.user}"]
         argv += ["--property=KillMode=mixed", "--property=TimeoutStopSec=5"]  # a start can miss the first signal
         argv += [f"--setenv={name}={value}" for name, value in variables.items()]
-        argv += [f"{self.engine}/bin/vllm", "serve", *arguments, "--host=127.0.0.1", f"--port={BARE_PORT}"]
+        argv += [f"{self.engine}/bin/vllm", "serve", *arguments, "--host=127.0.0.1", f"--port={self.port}"]
         try:
             shell(f"{after}\n{shlex.join(argv)}")
             yield
         finally:
-            shell(f"systemctl stop {BARE_UNIT} || true; systemctl reset-failed {BARE_UNIT} || true")
+            shell(f"systemctl stop {self.unit} || true; systemctl reset-failed {self.unit} || true")
 
-    @staticmethod
-    def wait_for_line(text: str, seconds: int = 900) -> None:
+    def wait_for_line(self, text: str, seconds: int = 900) -> None:
         shell(f"""
-            run=_SYSTEMD_INVOCATION_ID=$(systemctl show --value --property=InvocationID {BARE_UNIT})
+            run=_SYSTEMD_INVOCATION_ID=$(systemctl show --value --property=InvocationID {self.unit})
             until journalctl $run --all --output=cat | grep --quiet --fixed-strings {shlex.quote(text)}; do
-                state=$(systemctl show --value --property=SubState {BARE_UNIT})
+                state=$(systemctl show --value --property=SubState {self.unit})
                 if [ $state != running -o $SECONDS -gt {seconds} ]; then journalctl $run -o cat -n 120; exit 1; fi
                 sleep 0.3
             done

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.options import to_argv
 
-from lab.gpu_host import BARE_UNIT, Bare, journal, module, play, shell
+from lab.gpu_host import Bare, journal, module, play, shell
 
 REPO = "MiniMaxAI/MiniMax-M2.5"
 LAYERS = 30
@@ -46,9 +46,10 @@ def test_the_fit_predicts_the_kv_cache_of_minimax_cut_to_the_card(first, card):
         config.pop("auto_map", None)  # transformers has this model, so none of the repository's code is needed
         shell(f"echo {shlex.quote(json.dumps(config))} > {folder}/config.json")
         arguments = [folder, "--load-format=dummy", f"--tokenizer={release['snapshots'][0]['path']}", *to_argv(serve)]
-        with Bare.like(first).running(arguments):
-            Bare.wait_for_line("KV cache size")
-            log = "\n".join(line for _time, line in journal(BARE_UNIT))
+        bare = Bare.like(first)
+        with bare.running(arguments):
+            bare.wait_for_line("KV cache size")
+            log = "\n".join(line for _time, line in journal(bare.unit))
     finally:
         shell(f"rm -r {folder}")
 
