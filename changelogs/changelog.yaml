@@ -53,3 +53,14 @@ releases:
         - A release that is already serving keeps its unit. The new settings come with a host's next switch.
       release_summary: Shorter outages, and fixes from serving on an H100 and an H200.
     release_date: "2026-12-26"
+  0.4.0:
+    changes:
+      minor_changes:
+        - The start gate's check ``listeners`` also runs on a single host, where it warns of an engine's ports beyond
+          loopback.
+      release_summary: An engine on a single host keeps its internal ports on loopback.
+      security_fixes:
+        - On a single host, torch's rendezvous, Gloo and NCCL could listen on the host's networks without authentication.
+          Units now keep them on loopback, unless the profile sets an address or an option that reaches other hosts.
+          A release that is already serving keeps its unit, so firewall the host until its next switch.
+    release_date: "2026-12-27"

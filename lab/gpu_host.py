@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -18,6 +19,7 @@ from .places import CHECKOUT
 INVENTORY = CHECKOUT / "extensions/molecule/gpu/inventory"
 NAME = "gpu"  # in that inventory
 GATEWAY_PORT = 18077
+CONFINING = r'Environment="(VLLM_HOST_IP|\w+_IFNAME|PYTHONPATH)=(.*)"'
 
 
 def _ssh(*options: str) -> list[str]:
@@ -109,6 +111,8 @@ class Bare:
     def like(cls, deployment: Mapping[str, Any]) -> Bare:
         release, cards = deployment["release"], ",".join(map(str, deployment["replicas"][0]["gpus"]))
         env = {"HF_HUB_OFFLINE": "1", "VLLM_NO_USAGE_STATS": "1", **release["env"]}
+        # Left to itself, vLLM opens its internal ports to the host's networks.
+        env.update(re.findall(CONFINING, deployment["replicas"][0]["text"]))
         env.update(CUDA_DEVICE_ORDER="PCI_BUS_ID", CUDA_VISIBLE_DEVICES=cards)
         return cls(release["engine"]["path"], release["home"], release["user"], env)
 

@@ -42,8 +42,6 @@ vllm_pivot_env:
   VLLM_CPU_KVCACHE_SPACE: 1
   VLLM_CPU_OMP_THREADS_BIND: nobind
   OMP_NUM_THREADS: "{{ lab_threads | default(none) }}"
-  VLLM_HOST_IP: 127.0.0.1
-  GLOO_SOCKET_IFNAME: lo
   TORCH_COMPILE_DISABLE: 1  # or the first request for log-probabilities spends 15 s compiling
 vllm_pivot_bench:
   concurrency: [1, 4]

@@ -34,11 +34,11 @@ def listeners(pids: Collection[int]) -> set[tuple[str, int]]:
     return found
 
 
-def exposed(pids: Collection[int], interface: str) -> list[str]:
+def exposed(pids: Collection[int], interface: str = "", *, but_ports: Collection[int] = ()) -> list[str]:
     """Where these processes listen other than on loopback and on that interface."""
-    own = interfaces().get(interface, [])
+    own = interfaces().get(interface, []) if interface else []
     return sorted(
         f"port {port} on {'every interface' if ipaddress.ip_address(address).is_unspecified else address}"
         for address, port in listeners(pids)
-        if address not in own and not ipaddress.ip_address(address).is_loopback
+        if port not in but_ports and address not in own and not ipaddress.ip_address(address).is_loopback
     )

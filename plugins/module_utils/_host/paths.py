@@ -11,10 +11,10 @@ GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
 STATE = Path("/var/lib/modelops-vllm")
 RECORD = STATE / "record.json"
 AGENT = STATE / "agent.pyz"
+PLUGIN = STATE / "plugin"
 # Only on the nodes of a group.
 NODE = STATE / "node.json"
 FOLLOWING = STATE / "following.json"
-PLUGIN = STATE / "plugin"
 
 # A switch in progress lives in memory only: a reboot forgets it, and a full disk cannot block its rollback.
 RUNTIME = Path("/run/modelops-vllm")

@@ -1,4 +1,4 @@
-"""A vLLM plugin, copied to the nodes of a group. It keeps torch's rendezvous to the address that it was given.
+"""A vLLM plugin, copied to each host. It keeps torch's rendezvous to the address that it was given.
 
 Left alone, torch's TCPStore listens on every interface, and whoever reaches it can run code in the engine.
 """

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import inspect
 from dataclasses import asdict
 from typing import TypedDict
 
 from .. import _files
 from .._errors import Refusal
 from .._host import paths, systemd
-from . import bind_plugin, group, record, wire
+from . import group, record, wire
 from .group import Group
 from .jobs import Timeouts
 from .record import Deployment
 
 UNIT = "vllm-node.service"
 FORMAT = 1
-PLUGIN = "modelops_vllm_bind"
 
 
 class Enrolment(TypedDict):
@@ -40,7 +38,6 @@ def deployments(node: Enrolment) -> list[Deployment]:
 
 def enrol(staged: Deployment, timeouts: Timeouts, revert_after: float) -> None:
     before, its = load(), staged["release"]["group"]
-    _install_plugin()
     node = Enrolment(format=FORMAT, group=its, staged=staged, timeouts=asdict(timeouts), revert_after=revert_after)
     _files.write_json(paths.NODE, node)
     if not systemd.boot_link(UNIT).is_symlink():
@@ -63,11 +60,3 @@ def require_head_at_rest() -> None:
         head = node["group"]["nodes"][0]
         if (wire.ask(node["group"], head) or {}).get("switching"):
             raise Refusal(f"This host's head, {head['name']}, is in a switch.", "Run this again when that has ended.")
-
-
-def _install_plugin() -> None:
-    """As a distribution on PYTHONPATH, since an engine is never changed after its install."""
-    info = paths.PLUGIN / f"{PLUGIN}-1.dist-info"
-    _files.write(paths.PLUGIN / f"{PLUGIN}.py", inspect.getsource(bind_plugin))
-    _files.write(info / "METADATA", f"Metadata-Version: 2.1\nName: {PLUGIN}\nVersion: 1\n")
-    _files.write(info / "entry_points.txt", f"[vllm.general_plugins]\n{PLUGIN} = {PLUGIN}:register\n")

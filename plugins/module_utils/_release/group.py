@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from .._host import paths
 from .layout import Layout
 
 
@@ -58,16 +57,3 @@ def arguments(group: Group, layout: Layout) -> list[str]:
         *([f"--data-parallel-address={head}"] if layout.dp > 1 else []),
         *(["--headless"] if group["rank"] else []),
     ]
-
-
-def environment(group: Group, given: Mapping[str, str]) -> dict[str, str]:
-    """Keeps every library that opens a port to the named interface."""
-    node = own_node(group)
-    return {
-        "VLLM_HOST_IP": node["address"],
-        "GLOO_SOCKET_IFNAME": node["interface"],
-        # Without the sign, these two take it as a prefix.
-        "NCCL_SOCKET_IFNAME": f"={node['interface']}",
-        "NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME": f"={node['interface']}",
-        "PYTHONPATH": ":".join(filter(None, [str(paths.PLUGIN), given.get("PYTHONPATH")])),
-    }

@@ -16,7 +16,7 @@ from .._errors import Refusal
 from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
 from .._smoke.plan import Plan
-from . import gateway, group, jobs, placement, readiness, record, smoke, takeover, unit
+from . import confinement, gateway, group, jobs, placement, readiness, record, smoke, takeover, unit
 from .crew import Crew
 from .head_start import HeadStart
 from .page_cache import warm_page_cache
@@ -70,7 +70,7 @@ class Steps:
             self._bring_up(candidate)
             neighbour.has_grown()
         candidate["start_seconds"] = round(time.monotonic() - began, 1)
-        checks = [_start_check(candidate), *neighbour.checks(), *_group_checks(candidate)]
+        checks = [_start_check(candidate), *neighbour.checks(), _listeners_check(candidate)]
         _files.write_json(paths.SWITCH, {**pending, "candidate": candidate, "invocations": _invocations(candidate)})
         where = {"urls": record.urls(candidate), "gpus": candidate["replicas"][0]["gpus"]}
         return {"checks": checks, "start_seconds": candidate["start_seconds"], **where}
@@ -80,7 +80,7 @@ class Steps:
         candidate = pending["candidate"]
         if not _is_up(candidate) or _invocations(candidate) != pending["invocations"]:
             raise Refusal("The candidate died or restarted during its gates.", "See its journal.")
-        if message := failure_message(_group_checks(candidate)):
+        if group.of(candidate) and (message := failure_message([_listeners_check(candidate)])):
             raise Refusal(message)
         candidate["since"] = record.now()
         candidate["release"]["smoke"]["new_reference"] = False  # or a rollback to it would compare with nothing
@@ -281,8 +281,8 @@ def _invocations(deployment: Deployment) -> list[str]:
     return [systemd.invocation(name) for name in record.units(deployment)]
 
 
-def _group_checks(deployment: Deployment) -> list[Check]:
-    return [Crew(deployment).check_listeners()] if group.of(deployment) else []
+def _listeners_check(deployment: Deployment) -> Check:
+    return Crew(deployment).check_listeners() if group.of(deployment) else confinement.check_listeners(deployment)
 
 
 def _spelled(options: dict[str, Any]) -> str:

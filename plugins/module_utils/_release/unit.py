@@ -13,7 +13,7 @@ from .._commands import run
 from .._engine import versions
 from .._engine.options import to_argv
 from .._host import machine, paths, processes, systemd
-from . import group, muster
+from . import confinement, group, muster
 from .layout import Layout
 from .record import Deployment, Release, Replica
 
@@ -141,9 +141,8 @@ def _environment(release: Release, seat: Seat) -> dict[str, str]:
         "MAX_JOBS": str(max(1, processes.memory_bytes("MemTotal") // BYTES_PER_COMPILER // 2)),
         **release["env"],
         "PATH": f"{release['engine']['path']}/bin:{release['env'].get('PATH', machine.PATH)}",
+        **confinement.environment(release),
     }
-    if "group" in release:
-        variables.update(group.environment(release["group"], release["env"]))
     if seat.gpus:
         # An index moves to another card when one drops off the bus, but older engines read nothing else.
         takes_uuids = versions.parse(release["engine"]["version"]) >= versions.TAKES_GPU_UUIDS
@@ -163,6 +162,9 @@ def is_intact(replica: Replica) -> bool:
 
 def write(deployment: Deployment) -> None:
     _make_home(Path(deployment["release"]["home"]), deployment["release"]["user"])
+    # Only if it is used, so that a unit from before the plugin can be restored on a full disk.
+    if str(paths.PLUGIN) in deployment["replicas"][0]["text"]:
+        confinement.install_plugin()
     # A list, so that every file is written before any() decides.
     written = [_files.write(paths.UNITS / replica["unit"], replica["text"]) for replica in deployment["replicas"]]
     if any(written):

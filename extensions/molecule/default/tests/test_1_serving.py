@@ -3,7 +3,20 @@
 import pytest
 
 from lab.client import session
-from lab.drive import gateway, record, shell
+from lab.drive import gateway, put, record, shell
+
+# What vLLM does for its ranks, on a network of its own whose address is also the host's name.
+RENDEZVOUS = """
+import importlib.metadata, os, socket, subprocess
+import torch.distributed
+subprocess.run("ip link set lo up && ip address add 192.0.2.1/32 dev lo", shell=True, check=True)
+socket.sethostname("192.0.2.1")
+for plugin in importlib.metadata.entry_points(group="vllm.general_plugins", name="modelops_vllm_bind"):
+    plugin.load()()
+address = os.environ.get("VLLM_HOST_IP", "192.0.2.1")
+torch.distributed.init_process_group("gloo", init_method=f"tcp://{address}:1001", rank=0, world_size=1)
+subprocess.run(["ss", "--no-header", "--listening", "--tcp", "--numeric"], check=True)
+"""
 
 
 @pytest.mark.parametrize("name", ["default", "smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"])
@@ -65,3 +78,15 @@ def test_the_unit_is_what_an_operator_expects(server):
         == release["home"]
     )
     assert shell(server, f"ls {release['home']}/.cache") != ""
+
+
+@pytest.mark.parametrize(("as_in_the_unit", "addresses"), [(True, {"127.0.0.1"}), (False, {"*", "192.0.2.1"})])
+def test_the_units_variables_keep_torch_on_loopback(server, as_in_the_unit, addresses):
+    current = record(server)["current"]
+    variables = shell(server, f"systemctl show --value -p Environment {current['replicas'][0]['unit']}")
+    put(server, "/tmp/rendezvous.py", RENDEZVOUS)
+    python = f"env {variables * as_in_the_unit} {current['release']['engine']['path']}/bin/python -B"
+
+    sockets = shell(server, f"unshare --map-root-user --net --uts {python} /tmp/rendezvous.py").splitlines()
+
+    assert {line.split()[3].rpartition(":")[0] for line in sockets if line.startswith("LISTEN")} == addresses

@@ -48,7 +48,7 @@ def test_side_by_side_on_one_card_no_request_fails(gateway, card, sizes):
     assert run.outcomes == ["switched"], run
     print(f"{len(client.answers)} requests, and at most {client.outage:.2f} s between two answers")
     assert client.story == [before, "beside"]
-    assert statuses(run, "start") == {"ready": "pass", "shared": "pass"}
+    assert statuses(run, "start") == {"ready": "pass", "shared": "pass", "listeners": "pass"}
     assert holders(card) == {unit()}
     sizes["beside"] = kv_tokens()
 
