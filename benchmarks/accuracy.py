@@ -9,10 +9,11 @@ from pathlib import Path
 
 from lab.client import ask
 from lab.drive import wait_for
+from lab.places import OFFICIAL_ENGINE
 from lab.standin.server import Server
 
 from .bench_lab import show
-from .local import ENGINE, run_module, seconds_of, small_files
+from .local import run_module, seconds_of, small_files
 
 ADDRESS, PORT = "127.77.0.250", 8078
 URL = f"http://{ADDRESS}:{PORT}"
@@ -24,7 +25,7 @@ def _serve() -> None:
 
 
 def _bare(tokenizer: str, users: int) -> float:
-    client = next(ENGINE.glob("lib/*/site-packages/vllm/vllm-rs"))
+    client = next(OFFICIAL_ENGINE.glob("lib/*/site-packages/vllm/vllm-rs"))
     load = [f"--max-concurrency={users}", f"--num-prompts={users * ROUNDS}", f"--random-output-len={TOKENS}"]
     where = [f"--base-url={URL}", "--model=default", f"--tokenizer={tokenizer}", "--random-input-len=256"]
     return seconds_of(client, "bench", "serve", "--ignore-eos", *load, *where)
@@ -33,7 +34,7 @@ def _bare(tokenizer: str, users: int) -> float:
 def _point(tokenizer: str, users: int) -> None:
     given = {
         "url": URL,
-        "engine": ENGINE,
+        "engine": OFFICIAL_ENGINE,
         "tokenizer": tokenizer,
         "output_len": TOKENS,
         "rounds": ROUNDS,

@@ -1,4 +1,4 @@
-"""For the benchmarks that need no host: an official engine, and modules run on this machine."""
+"""For the benchmarks that need no host: small files, and modules run on this machine."""
 
 from __future__ import annotations
 
@@ -13,8 +13,6 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from lab.places import CHECKOUT
-
-ENGINE = CHECKOUT / ".venv-vllm"
 
 
 def small_files(cache: Path) -> str:

@@ -9,12 +9,13 @@ import tempfile
 from pathlib import Path
 
 from lab.checkpoints import STORED, shard
+from lab.places import OFFICIAL_ENGINE
 from plugins.module_utils import _bundle
 from plugins.module_utils._engine import probe
 
 from . import observations
 from .bench_lab import show
-from .local import ENGINE, run_module, seconds_of, small_files
+from .local import run_module, seconds_of, small_files
 
 ROUNDS = 3
 SERVE = {"tool-call-parser": "hermes", "reasoning-parser": "qwen3", "enable-auto-tool-choice": True}
@@ -38,11 +39,13 @@ def _check(scratch: Path) -> None:
     model = small_files(scratch)
     (scratch / "probe.pyz").write_bytes(_bundle.pack(probe))
     # This also writes the bytecode, which an engine on a host has from its install.
-    seconds_of(ENGINE / "bin/python", "-c", LIST_MODULES, model, json.dumps(SERVE), cwd=scratch, env=ENVIRONMENT)
+    seconds_of(
+        OFFICIAL_ENGINE / "bin/python", "-c", LIST_MODULES, model, json.dumps(SERVE), cwd=scratch, env=ENVIRONMENT
+    )
     imports, checks, repeats = [], [], []
     for number in range(ROUNDS):
-        question = {"engine": ENGINE, "model": model, "serve": SERVE, "cache_dir": scratch / str(number)}
-        imports.append(seconds_of(ENGINE / "bin/python", "-c", IMPORT_THEM, cwd=scratch, env=ENVIRONMENT))
+        question = {"engine": OFFICIAL_ENGINE, "model": model, "serve": SERVE, "cache_dir": scratch / str(number)}
+        imports.append(seconds_of(OFFICIAL_ENGINE / "bin/python", "-c", IMPORT_THEM, cwd=scratch, env=ENVIRONMENT))
         checks.append(run_module("vllm_model_check", **question)[0])
         repeats.append(run_module("vllm_model_check", **question)[0])
     bare, check, repeat = map(statistics.median, (imports, checks, repeats))

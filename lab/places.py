@@ -7,6 +7,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SSH_KEY = CHECKOUT / ".lab" / "id_ed25519"
+OFFICIAL_ENGINE = CHECKOUT / ".venv-vllm"  # the Makefile installs it
 
 STATE = Path(os.environ.get("LAB_DIR") or "/var/tmp/modelops-vllm-lab")  # noqa: S108
 HOSTS = STATE / "hosts"

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._release import confinement
-from support import CHECKOUT
 
-ENGINE = CHECKOUT / ".venv-vllm"
+from lab.places import OFFICIAL_ENGINE
+
 # In a network namespace of its own. The wrong interface comes first, and its name begins with the right one's.
 OPEN_PORTS = """
 import ctypes, importlib.metadata, json, os, socket, subprocess, sysconfig
@@ -48,7 +48,7 @@ GROUP = {"rank": 0, "nodes": [{"address": "192.0.2.1", "interface": "ib1"}]}
 
 
 def addresses(variables):
-    argv = ["unshare", "--map-root-user", "--net", "--uts", ENGINE / "bin/python", "-c", OPEN_PORTS]
+    argv = ["unshare", "--map-root-user", "--net", "--uts", OFFICIAL_ENGINE / "bin/python", "-c", OPEN_PORTS]
     printed = subprocess.check_output(argv, env={"PATH": os.environ["PATH"], **variables}, text=True, timeout=300)
     return json.loads(printed.splitlines()[-1])
 

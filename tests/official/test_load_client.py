@@ -4,7 +4,9 @@ import json
 import time
 
 import pytest
-from support import CHECKOUT, run_module, serving, statuses
+from support import run_module, serving, statuses
+
+from lab.places import OFFICIAL_ENGINE
 
 WORDS = {"type": "WordLevel", "vocab": {f"w{n}": n for n in range(2000)}, "unk_token": "w0"}
 
@@ -52,9 +54,7 @@ def bench(server, tmp_path):
     tokenizer = {"version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "WhitespaceSplit"}, "model": WORDS}
     (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
     with serving(server) as url:
-        yield lambda **given: run_module(
-            "vllm_bench", url=url, engine=CHECKOUT / ".venv-vllm", tokenizer=tmp_path, **given
-        )
+        yield lambda **given: run_module("vllm_bench", url=url, engine=OFFICIAL_ENGINE, tokenizer=tmp_path, **given)
 
 
 def test_each_point_has_a_warm_up_and_fresh_prompts_of_inferencex_lengths(bench, server):

@@ -13,11 +13,11 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils import _catalog
 from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
 from ansible_collections.modelops.vllm.plugins.plugin_utils._settle import settled
 from samples import LLAMA, folder_with, real_config, real_tensors, stored_tensors
-from support import CHECKOUT, DATA, run_module, statuses
+from support import DATA, run_module, statuses
 
 from lab.checkpoints import STORED
+from lab.places import OFFICIAL_ENGINE
 
-ENGINE = CHECKOUT / ".venv-vllm"
 CARDS = ["8x-rtx-pro-6000", "8x-b300"]
 # Declared, in the engine, in the checkpoint, and EAGLE3.
 SPECULATION = {
@@ -84,7 +84,7 @@ def asked(tmp_path_factory):
     (root / "probe.pyz").write_bytes(_bundle.pack(probe))
     (root / "asked.json").write_text(json.dumps(questions))
     env = {"PATH": os.defpath, "HOME": str(root), "VLLM_TARGET_DEVICE": "cpu", "HF_HUB_OFFLINE": "1"}
-    subprocess.run([ENGINE / "bin/python", "-c", ASK_ALL], cwd=root, env=env, check=True)
+    subprocess.run([OFFICIAL_ENGINE / "bin/python", "-c", ASK_ALL], cwd=root, env=env, check=True)
     answers = json.loads((root / "answers.json").read_text())
     return {name: {**question, **answers[name]} for name, question in questions.items()}
 
@@ -118,7 +118,7 @@ def test_the_module_refuses_mtp_for_minimax_and_an_old_driver(tmp_path):
 
     result = run_module(
         "vllm_model_check",
-        engine=ENGINE,
+        engine=OFFICIAL_ENGINE,
         model=model(tmp_path / "model", STORED[repo]["config"], stored_tensors(repo)),
         serve={"speculative-config": {"method": "mtp", "num_speculative_tokens": 3}},
         hardware=cards,
