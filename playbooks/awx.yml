@@ -43,10 +43,10 @@
       awx.awx.project:
         name: "{{ item.name }}"
         description: "{{ item.description }}"
-        organization: "{{ item.organization }}"
+        organization: "{{ item.organization or 'Default' }}"
         scm_type: "{{ item.scm_type }}"
         scm_url: "{{ item.scm_url }}"
-        scm_branch: "{{ item.scm_branch }}"
+        scm_branch: "{{ item.scm_branch or '' }}"
         credential: "{{ item.credential or omit }}"
         scm_update_on_launch: "{{ item.scm_update_on_launch }}"
         update_project: "{{ not ansible_check_mode }}"
@@ -57,7 +57,7 @@
       awx.awx.job_template:
         name: "{{ item.name }}"
         description: "{{ item.description }}"
-        organization: "{{ item.organization }}"
+        organization: "{{ item.organization or 'Default' }}"
         project: "{{ item.project }}"
         playbook: "{{ item.playbook }}"
         inventory: "{{ item.inventory }}"
@@ -76,7 +76,7 @@
       awx.awx.workflow_job_template:
         name: "{{ item.name }}"
         description: "{{ item.description }}"
-        organization: "{{ item.organization }}"
+        organization: "{{ item.organization or 'Default' }}"
         extra_vars: "{{ item.extra_vars }}"
         ask_limit_on_launch: "{{ item.ask_limit_on_launch }}"
         ask_variables_on_launch: "{{ item.ask_variables_on_launch }}"
@@ -90,8 +90,8 @@
     - name: Declare its nodes and their edges
       awx.awx.workflow_job_template_node:
         workflow_job_template: "{{ item.0.name }}"
-        organization: "{{ item.0.organization }}"
-        lookup_organization: "{{ item.0.organization }}"
+        organization: "{{ item.0.organization or 'Default' }}"
+        lookup_organization: "{{ item.0.organization or 'Default' }}"
         identifier: "{{ item.1.identifier }}"
         unified_job_template: "{{ item.1.unified_job_template | default(omit) }}"
         approval_node: "{{ item.1.approval_node | default(omit) }}"

@@ -6,5 +6,5 @@
   tasks:
     - name: Compare two sweeps
       modelops.vllm.vllm_compare:
-        first: "{{ first | default('') }}"
-        second: "{{ second | default('') }}"
+        first: "{{ first | default('', true) }}"
+        second: "{{ second | default('', true) }}"

@@ -15,7 +15,7 @@
   gather_facts: false
   # Each host goes at its own pace, so a slow start elsewhere in the batch adds nothing to its outage.
   strategy: ansible.builtin.host_pinned
-  serial: "{{ hostvars[groups[groups | modelops.vllm._fleet][0]].vllm_pivot_batches | default([1, 2, 4, 8]) | string | regex_findall('[0-9]+%?') }}"
+  serial: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_batches', hosts=groups.vllm | default(groups.all)) }}"
   tasks:
     - name: Switch a canary, then the rest
       ansible.builtin.import_role:
@@ -27,7 +27,7 @@
   become: true
   gather_facts: false
   strategy: ansible.builtin.host_pinned
-  serial: "{{ hostvars[groups[groups | modelops.vllm._fleet][0]].vllm_pivot_batches | default([1, 2, 4, 8]) | string | regex_findall('[0-9]+%?') }}"
+  serial: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_batches', hosts=groups.vllm | default(groups.all)) }}"
   tasks:
     - name: Take switched hosts back, if asked to
       ansible.builtin.import_role:

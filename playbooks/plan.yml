@@ -1,11 +1,11 @@
 ---
 # Shows which layouts of a model fit each host, or with -e hardware=8x-b300 no host at all. It changes nothing.
 - name: Work out what fits
-  hosts: "{{ 'localhost' if vllm_pivot_hardware | default(hardware | default('')) else groups | modelops.vllm._fleet }}"
+  hosts: "{{ 'localhost' if lookup('modelops.vllm._variables', 'vllm_pivot_hardware') else groups | modelops.vllm._fleet }}"
   gather_facts: false
   tasks:
     - name: Work out what fits
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_pivot
         tasks_from: plan
-      become: "{{ vllm_pivot_hardware | length == 0 }}"
+      become: "{{ __vllm_pivot.hardware | length == 0 }}"

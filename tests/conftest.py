@@ -1,11 +1,22 @@
 import sys
+from pathlib import Path
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import install as engines
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.recipe import Wanted
+from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from faulty_hub import FaultyHub, checkpoint
 from support import serving
 from wheel_index import WheelIndex
+
+
+@pytest.fixture
+def host_paths(tmp_path, monkeypatch):
+    """Moves a host's fixed places into the test's folder."""
+    for name, path in vars(paths).items():
+        if isinstance(path, Path):
+            monkeypatch.setattr(paths, name, tmp_path / "host" / path.relative_to("/"))
+    paths.STATE.mkdir(parents=True)
 
 
 @pytest.fixture

@@ -49,6 +49,7 @@ def _filter(path):
 
 MODULES = [_module(path) for path in sorted(CHECKOUT.glob("plugins/modules/*.py"))]
 FILTERS = [_filter(path) for path in sorted(CHECKOUT.glob("plugins/filter/*.yml"))]
+LOOKUPS = [_filter(path) for path in sorted(CHECKOUT.glob("plugins/lookup/*.yml"))]
 
 
 def _play(page, replacements, **keywords):
@@ -84,7 +85,7 @@ def check(page, folder, run):
     done = list(zip(yaml.safe_load(page.examples), saved[page.name]))
     promised = [json.loads(text) for text in re.findall(r"# => (.*)", page.examples)]
     assert [result["msg"] for task, result in done if "ansible.builtin.debug" in task] == promised
-    if page in FILTERS:
+    if page not in MODULES:
         assert promised, "it shows no result"
         assert page.action in page.examples
     else:

@@ -11,10 +11,16 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+import yaml
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 COLLECTIONS = CHECKOUT / "playbooks/collections"
 DATA = CHECKOUT.parent / "shared/data"
+PUBLIC_VARIABLES = {
+    name: default
+    for path in CHECKOUT.glob("roles/*/defaults/main.yml")
+    for name, default in yaml.safe_load(path.read_text()).items()
+}
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the third-party samples are not beside this checkout")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
@@ -35,7 +36,9 @@ class ActionModule(ActionBase):
 
     def _ask(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         """A lost host is a failed task, not an unreachable one, so that the rollback and the report still run."""
-        patience = float(arguments["pivot"].get("reconnect_timeout", 600)) if arguments["state"] in JOB_STATES else 0
+        # The module has not checked its arguments yet.
+        is_job = arguments.get("state") in JOB_STATES and isinstance(arguments.get("pivot"), Mapping)
+        patience = float(arguments["pivot"].get("reconnect_timeout") or 600) if is_job else 0
         deadline = time.monotonic() + patience
         while True:
             try:

@@ -9,23 +9,12 @@ from typing import Any
 from ..module_utils._checks import Check, check
 from ..module_utils._diagnose.reader import diagnose
 from ..module_utils._release import smoke
-from ..plugin_utils import _groups, _workflow
+from ..plugin_utils import _fleet, _groups, _protection, _workflow
 from ..plugin_utils._recipe import to_profile
-from ..plugin_utils._rollout import first_to_switch, rollback_targets, status_row, troubled
+from ..plugin_utils._rollout import first_to_switch, restored_outcome, rollback_targets, status_row, troubled
 from ..plugin_utils._scrape import targets
 from ..plugin_utils._settle import settled
 from ..plugin_utils._sweep.points import matched_pairs, pareto
-
-WORKERS = "vllm_pivot_workers"
-
-
-def fleet(groups: Mapping[str, list[str]], part: str = "all") -> str:
-    if not groups["all"]:
-        return "localhost"
-    whole = "vllm" if "vllm" in groups else "all"
-    if part == "workers":
-        return WORKERS if WORKERS in groups else f"!{whole}:&{whole}"
-    return f"{whole}:!{WORKERS}" if part == "batches" and WORKERS in groups else whole
 
 
 def checks(result: Mapping[str, Any]) -> list[Check]:
@@ -51,7 +40,9 @@ class FilterModule:
             "_shared_requests": _groups.shared,
             "_worker_row": _groups.worker_row,
             "_checks": checks,
-            "_fleet": fleet,
+            "_fleet": _fleet.pattern,
+            "_lost_protection": _protection.lost,
+            "_restored_outcome": restored_outcome,
             "_rollback_targets": rollback_targets,
             "_scrape_targets": targets,
             "_smoke_arguments": smoke.arguments_in_fleet,

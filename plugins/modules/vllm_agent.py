@@ -9,6 +9,7 @@ short_description: Install the program that switches, reverts and watches releas
 description:
   - Writes the agent, C(vllm-switch.service), C(vllm-revert.timer) and C(vllm-watchdog.timer), and a first list of
     servers for the gateway. The agent is a program that systemd starts when needed, not a daemon.
+  - Also writes the check that keeps a changed engine from starting, and holds the gateway to the record.
   - Used by the C(vllm_service) role.
 version_added: 0.1.0
 author:
@@ -41,6 +42,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _bundle
+from ..module_utils._engine import guard
 from ..module_utils._gate_options import require_positive
 from ..module_utils._module import execute
 from ..module_utils._release import agent, agent_units
@@ -48,7 +50,8 @@ from ..module_utils._release import agent, agent_units
 
 def install(module: AnsibleModule) -> dict[str, Any]:
     require_positive(module.params)
-    changed, diffs = agent_units.ensure(_bundle.pack(agent), **module.params, dry_run=module.check_mode)
+    programs = _bundle.pack(agent), _bundle.pack(guard)
+    changed, diffs = agent_units.ensure(*programs, **module.params, dry_run=module.check_mode)
     return {"changed": changed, "diff": diffs}
 
 

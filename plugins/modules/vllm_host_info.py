@@ -30,7 +30,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 record:
-  description: The record, with C(current), C(history) and C(last_rollback).
+  description: The record, with C(current), C(history) and C(last_rollback). One that is shown to be wrong is corrected.
   type: dict
   returned: success
 serving:
@@ -47,6 +47,11 @@ drift:
   type: list
   elements: str
   returned: success
+gateway:
+  description: C(has_key) and C(has_tls), by the gateway's settings on the host.
+  type: dict
+  returned: success
+  version_added: 0.5.0
 locked_by:
   description: Who holds the host's lock, or null.
   type: str

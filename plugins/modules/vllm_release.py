@@ -21,7 +21,7 @@ options:
     type: str
     required: true
     choices:
-      locked: Take the host's lock, or fail if another pivot has it.
+      locked: Take the host's lock, or fail if another pivot has it. Then bring its record and its gateway into line.
       staged: Write the units of O(release), without starting them.
       started: Arm the revert timer, start O(release) behind the gateway, and wait for a token.
       committed: Record the started release and send clients to it.
@@ -100,7 +100,12 @@ RETURN = r"""
 id:
   description: The release's id.
   type: str
-  returned: for V(staged), V(committed) and V(followed)
+  returned: for V(staged), V(started), V(committed), V(restored) and V(followed)
+mended:
+  description: What was not as the record said, and has been put right.
+  type: list
+  elements: str
+  returned: for V(locked)
 label:
   description: The release's name, layout and id.
   type: str

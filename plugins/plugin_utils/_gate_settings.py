@@ -12,6 +12,7 @@ from ..module_utils._bench import shapes
 from ..module_utils._errors import Refusal, suggestion
 from ..module_utils._smoke import suite
 from ..module_utils._smoke.plan import Plan
+from ._variables import is_unset
 
 
 def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
     for key in given:
         if key not in spec:
             raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
-    result = ArgumentSpecValidator(spec).validate({key: value for key, value in given.items() if value is not None})
+    result = ArgumentSpecValidator(spec).validate({key: value for key, value in given.items() if not is_unset(value)})
     if result.error_messages:
         raise Refusal(f"In {gate}, {result.error_messages[0]}.", "Correct the value.")
     settings = dict(result.validated_parameters)

@@ -20,6 +20,7 @@ from ._gate_settings import gate_settings
 from ._profile import Profile, located
 from ._settings import Settings
 from ._settle import expected_version
+from ._variables import is_unset
 
 SPECULATIVE = "speculative-config"
 
@@ -94,8 +95,8 @@ class Wishes:
             "snapshots": snapshots,
             "serve": options.merge(serve, ours),
             "env": {name: value for name, value in _overlaid(layers, "env").items() if value is not None},
-            "smoke": gate_settings("smoke", _overlaid(layers, "smoke")),
-            "bench": gate_settings("bench", _overlaid(layers, "bench")),
+            "smoke": _gate(layers, "smoke"),
+            "bench": _gate(layers, "bench"),
         }
 
     def _speculation(self, layers: Sequence[Settings], serve: options.Options) -> dict[str, Any]:
@@ -111,6 +112,12 @@ class Wishes:
 
 def _overlaid(layers: Sequence[Settings], section: str) -> dict[str, Any]:
     return {key: value for layer in layers for key, value in getattr(layer, section).items()}
+
+
+def _gate(layers: Sequence[Settings], gate: str) -> dict[str, Any]:
+    """An empty setting leaves the one beneath it in force, since that may be a limit or a check."""
+    given = {key: value for layer in layers for key, value in getattr(layer, gate).items() if not is_unset(value)}
+    return gate_settings(gate, given)
 
 
 def _layout(layers: Sequence[Settings], serve: options.Options) -> Layout:

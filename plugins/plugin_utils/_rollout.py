@@ -42,6 +42,15 @@ def first_to_switch(hosts: Sequence[str], states: Mapping[str, Mapping[str, Any]
     return [host for host in hosts if states[host]["outcome"] != "unchanged"][:most]
 
 
+def restored_outcome(restore: Mapping[str, Any], candidate: str, before: str) -> str:
+    """By what the host serves after its restore, which finishes a commit that had written the record."""
+    if restore.get("skipped"):
+        return "failed"
+    if restore.get("failed"):
+        return "ROLLBACK FAILED"
+    return "switched" if candidate and restore["id"] == candidate != before else "rolled back"
+
+
 def status_row(host: Mapping[str, Any]) -> dict[str, Any]:
     """A host's row of the report, from what vllm_host_info found."""
     known: Record = host["record"]

@@ -1,6 +1,9 @@
 """Bad input stops a run with one message, before any connection. The inventory's hosts refuse all connections."""
 
+import json
+
 import pytest
+from support import CHECKOUT
 
 from lab.drive import Run
 
@@ -33,6 +36,8 @@ def test_a_bad_model_is_said_once_for_the_whole_fleet(inventory, variables, said
     ("variables", "said"),
     [
         ({"vllm_gateway_bind": "0.0.0.0"}, "Set vllm_gateway_api_key"),
+        ({"vllm_gateway_bind": "0.0.0.0", "vllm_gateway_api_key": None}, "Set vllm_gateway_api_key"),
+        ({"vllm_pivot_batches": 0}, "Give counts from 1 up"),
         ({"vllm_gateway_bind": "127.0.0.1\n    stats enable"}, "must be an IP address"),
         ({"vllm_service_address": "0.0.0.0"}, "must be a 127.x.x.x address"),
         ({"vllm_model_cache_dir": "/tmp/hub"}, "outside /tmp"),
@@ -52,6 +57,25 @@ def test_an_empty_inventory_is_an_error_and_not_a_success(tmp_path):
 
     assert run.status != 0
     assert "The inventory has no hosts" in run.output
+
+
+def test_a_misspelt_group_does_not_turn_remove_on_every_host(inventory):
+    inventory.write_text("web\n[vlm]\na\n[all:vars]\nansible_host=127.0.0.1\nansible_ssh_executable=/bin/false\n")
+
+    run = Run("remove", inventory).wait()
+
+    assert run.status != 0
+    assert "Rename vlm" in run.output
+    assert "TASK" not in run.output
+
+
+def test_a_step_of_a_switch_without_its_pivot_names_what_is_missing(tmp_path):
+    task = {"modelops.vllm.vllm_release": {"state": "restored"}}
+    (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}]))
+
+    run = Run(str(tmp_path / "play.yml"), tmp_path / "none", cwd=CHECKOUT / "extensions/molecule/shared").wait()
+
+    assert "missing required arguments: pivot" in run.output, run
 
 
 def test_a_bad_search_space_stops_a_sweep(inventory):

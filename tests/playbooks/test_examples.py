@@ -23,7 +23,8 @@ from lab.drive import Run
 pytestmark = pytest.mark.long
 
 M25 = "MiniMaxAI/MiniMax-M2.5"
-HOST_FREE = [page for page in examples.MODULES if page.name not in examples.NEED_A_HOST] + examples.FILTERS
+HOST_FREE = [page for page in examples.MODULES if page.name not in examples.NEED_A_HOST]
+HOST_FREE += examples.FILTERS + examples.LOOKUPS
 HOST = {
     "record": json.loads((CHECKOUT / "tests/fixtures/record-format-1.json").read_text()),
     **{"serving": "blue", "drift": [], "locked_by": None, "switching": False},

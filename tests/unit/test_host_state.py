@@ -5,11 +5,12 @@ import json
 import time
 
 import pytest
+import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._checks import check
 from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
-from ansible_collections.modelops.vllm.plugins.module_utils._release import lease, record, watchdog
+from ansible_collections.modelops.vllm.plugins.module_utils._release import lease, reconcile, record, watchdog
 from ansible_collections.modelops.vllm.plugins.module_utils._release.control import Pivot
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _rollout, _table
 from support import CHECKOUT, serving
@@ -17,14 +18,13 @@ from support import CHECKOUT, serving
 PASSED = [check("x", "pass", "")]
 
 
-@pytest.fixture(autouse=True)
-def _private_paths(tmp_path, monkeypatch):
-    for name in ("RECORD", "MUTEX", "LEASE", "SWITCH", "JOB"):
-        monkeypatch.setattr(paths, name, tmp_path / name)
+pytestmark = pytest.mark.usefixtures("host_paths")
+RELEASE = stored.load("record.json")["current"]["release"]
 
 
 def deployment(name):
-    return {"id": f"id-{name}", "release": {"name": name, "layout": "tp1"}, "replicas": [{"unit": name}]}
+    replicas = [{"unit": name, "port": 1, "text": name}]
+    return {"id": f"id-{name}", "release": {**RELEASE, "name": name}, "replicas": replicas, "since": None}
 
 
 def known(current, *history):
@@ -38,10 +38,10 @@ def test_the_history_is_newest_first_without_repeats():
 
 
 def test_a_record_of_format_1_opens_whole():
-    stored = (CHECKOUT / "tests/fixtures/record-format-1.json").read_text()
-    paths.RECORD.write_text(stored)
+    text = (CHECKOUT / "tests/fixtures/record-format-1.json").read_text()
+    paths.RECORD.write_text(text)
     loaded = record.load()
-    assert loaded == json.loads(stored)
+    assert loaded == json.loads(text)
     assert [record.identify(each["release"]) for each in (loaded["current"], *loaded["history"])] == [
         each["id"] for each in (loaded["current"], *loaded["history"])
     ]
@@ -72,7 +72,8 @@ def test_a_lock_is_refused_until_it_expires_and_only_its_holder_renews_it(monkey
     assert lease.live()["token"] == "second"
 
 
-def test_a_pivot_that_was_planned_against_another_release_does_not_start():
+def test_a_pivot_that_was_planned_against_another_release_does_not_start(monkeypatch):
+    monkeypatch.setattr(reconcile, "mend", list)
     record.commit(deployment("b"))
     with pytest.raises(Refusal, match="changed while this pivot waited"):
         Pivot("late").start({}, replaces="id-a")
@@ -126,6 +127,21 @@ def test_a_rollback_leaves_the_hosts_that_a_rollout_never_reached():
 def test_a_rollback_to_nothing_is_refused(name, said):
     with pytest.raises(Refusal, match=said):
         _rollout.rollback_targets({"h": known("a")}, name)
+
+
+@pytest.mark.parametrize(
+    ("restore", "candidate", "outcome"),
+    [
+        ({"id": "old"}, "new", "rolled back"),
+        ({"id": "old"}, "old", "rolled back"),
+        ({"id": ""}, "", "rolled back"),
+        ({"id": "new"}, "new", "switched"),
+        ({"failed": True}, "new", "ROLLBACK FAILED"),
+        ({"skipped": True}, "", "failed"),
+    ],
+)
+def test_the_outcome_of_a_failed_switch_goes_by_what_the_host_serves(restore, candidate, outcome):
+    assert _rollout.restored_outcome(restore, candidate, "old") == outcome
 
 
 def test_a_host_lost_in_an_earlier_batch_stops_the_rollout():

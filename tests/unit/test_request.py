@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._hub.repository import is_commit
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _catalog
 from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
 
@@ -41,6 +42,19 @@ def test_precedence_is_profile_card_inventory_command_line(request_for):
     assert [request["serve"][name] for name in "abcd"] == [1, 2, 3, 4]
     assert request["layout"] == "tp2"
     assert request_for(profile, host("b200"), layout="2xtp4")["layout"] == "2xtp4"
+
+
+@pytest.mark.parametrize("empty", ["", None])
+def test_an_empty_gate_setting_leaves_the_profiles_in_force(request_for, empty):
+    profile = "repo: a/b\nbench: {min_tok_s_user: 50}\nsmoke: {drift_limit: 0.01}"
+    request = request_for(profile, bench={"min_tok_s_user": empty, "concurrency": empty}, smoke={"drift_limit": empty})
+    assert (request["bench"]["min_tok_s_user"], request["bench"]["concurrency"]) == (50, [1, 8])
+    assert request["smoke"]["drift_limit"] == 0.01
+
+
+@pytest.mark.parametrize("model", ["smollm2-135m", "smollm2-360m"])
+def test_the_labs_models_follow_no_branch(model):
+    assert is_commit(Wishes({"model": model}).request(host())["snapshots"][0]["revision"])
 
 
 def test_values_stay_as_written(request_for):

@@ -19,25 +19,31 @@ INVENTORY = "modelops-vllm-files.json"
 
 
 def seal(folder: Path) -> None:
-    stamps = dict(_walk(folder, ""))
+    stamps = dict(walk(folder, ""))
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        contents = pool.map(lambda name: _content(folder / name), stamps)
+        contents = pool.map(lambda name: content(folder / name), stamps)
         _save(folder, {name: [stamps[name], content] for name, content in zip(stamps, contents)})
+
+
+def inventory(folder: Path) -> dict[str, list[str]]:
+    """The stamp and the content of each file at the install. Empty for someone else's environment."""
+    files: dict[str, list[str]] = _files.read_notes(folder / INVENTORY, FORMAT).get("files", {})
+    return files
 
 
 def edits(folder: Path, *, only_vllm: bool = False, remember: bool = False) -> list[str]:
     """Hashes only the files whose size or ctime has changed. `remember` spares the next call those that were equal."""
     if not environment.receipt(folder):
         return _differences_from_wheel(folder)
-    known: dict[str, list[str]] = _files.read_notes(folder / INVENTORY, FORMAT).get("files", {})
+    known = inventory(folder)
     if not known:
         return [f"{INVENTORY} (removed)"]
     under = f"{environment.metadata(folder).parent.relative_to(folder)}/vllm/" if only_vllm else ""
-    present = dict(_walk(folder, under))
+    present = dict(walk(folder, under))
     found = {name: "removed" for name in known if name.startswith(under) and name not in present}
     touched = [name for name in present if name not in known or known[name][0] != present[name]]
     for name in touched:
-        if name in known and _content(folder / name) == known[name][1]:
+        if name in known and content(folder / name) == known[name][1]:
             known[name][0] = present[name]
         else:
             found[name] = "edited" if name in known else "added"
@@ -51,7 +57,7 @@ def _save(folder: Path, files: dict[str, list[str]]) -> None:
     _files.write(folder / INVENTORY, json.dumps({"format": FORMAT, "files": files}))
 
 
-def _walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
+def walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
     """Each file with a stamp that any write changes. Python rewrites bytecode by itself, so that is left out."""
     pending = [under]
     while pending:
@@ -66,7 +72,7 @@ def _walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
                     yield name, f"{status.st_size} {status.st_ctime_ns}"
 
 
-def _content(path: Path) -> str:
+def content(path: Path) -> str:
     if path.is_symlink():
         return f"-> {os.readlink(path)}"
     return _files.digest(path)[:32] if path.is_file() else "not a file"

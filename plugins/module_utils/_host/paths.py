@@ -6,12 +6,20 @@ from pathlib import Path
 
 UNITS = Path("/etc/systemd/system")
 GATEWAY_SERVERS = Path("/etc/modelops-vllm/gateway/servers.cfg")
+GATEWAY_SETTINGS = GATEWAY_SERVERS.with_name("haproxy.cfg")
+GATEWAY_LOADED = Path("/run/modelops-vllm-gateway")  # a copy of the files that the running gateway has accepted
 GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
+
+# Outside STATE, so that they survive its loss, or its return from a backup.
+RECORD_COPY = Path("/etc/modelops-vllm/record-copy.json")
+GUARD = Path("/usr/local/lib/modelops-vllm/check-engine")
+GUARD_DROP_INS = Path("/usr/local/lib/systemd/system")
 
 STATE = Path("/var/lib/modelops-vllm")
 RECORD = STATE / "record.json"
 AGENT = STATE / "agent.pyz"
 PLUGIN = STATE / "plugin"
+BUILDS = STATE / "builds"  # hashes of engines' files, which can be taken again
 # Only on the nodes of a group.
 NODE = STATE / "node.json"
 FOLLOWING = STATE / "following.json"

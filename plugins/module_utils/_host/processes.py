@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Collection
+import socket
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 PROC = Path("/proc")
-ESTABLISHED = "01"
+ESTABLISHED, LISTENING = "01", "0A"
 
 
 def _read(*parts: str | int) -> str:
@@ -46,9 +47,22 @@ def memory_bytes(name: str) -> int:
     return _field(_read("meminfo"), name) * 1024
 
 
-def connections_to(ports: Collection[int], address: str) -> int:
-    """Open connections that a server on this IPv4 address has accepted on these ports."""
-    reversed_hex = "".join(f"{int(part):02X}" for part in reversed(address.split(".")))
-    ends = {f"{reversed_hex}:{port:04X}" for port in ports}
-    rows = (line.split() for line in _read("net", "tcp").splitlines()[1:])
-    return sum(row[1] in ends and row[3] == ESTABLISHED for row in rows)
+def command_line(pid: int) -> list[str]:
+    return _read(pid, "cmdline").split("\0")
+
+
+def connections_to(ends: Collection[tuple[str, int]]) -> int:
+    """Open connections that servers have accepted on these IPv4 addresses and ports."""
+    return sum(end in ends for end in _sockets(ESTABLISHED))
+
+
+def is_listening(address: str, port: int) -> bool:
+    return not {(address, port), ("0.0.0.0", port)}.isdisjoint(_sockets(LISTENING))  # noqa: S104
+
+
+def _sockets(state: str) -> Iterator[tuple[str, int]]:
+    """The local end of each IPv4 TCP socket in that state."""
+    for row in map(str.split, _read("net", "tcp").splitlines()[1:]):
+        if row[3] == state:
+            address, port = row[1].split(":")
+            yield socket.inet_ntoa(bytes.fromhex(address)[::-1]), int(port, 16)

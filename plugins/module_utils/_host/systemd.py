@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 import syslog
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def is_active(unit: str) -> bool:
 def invocation(unit: str) -> str:
     """Names one run of a unit. It changes at each restart."""
     return show(unit, "InvocationID")["InvocationID"]
+
+
+def started_at(unit: str) -> float:
+    """When its main process began, in seconds since 1970."""
+    since_boot = int(show(unit, "ExecMainStartTimestampMonotonic")["ExecMainStartTimestampMonotonic"]) / 1e6
+    return time.time() - time.monotonic() + since_boot
 
 
 def boot_link(unit: str, target: str = "multi-user.target") -> Path:

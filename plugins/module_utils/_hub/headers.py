@@ -23,10 +23,11 @@ class Remote:
     endpoint: str | None = None
     token: str | None = field(default=None, repr=False)
 
-    def sizes(self) -> dict[str, int]:
-        """Of the files at the top of the repository."""
+    def sizes(self, *, recursive: bool = False) -> dict[str, int]:
+        """Of the files at the top of the repository, or of all."""
         base = repository.address(self.endpoint)
         url, sizes = f"{base}/api/models/{quote(self.repo)}/tree/{self.commit}", {}
+        url += "?recursive=true&expand=false" if recursive else ""
         for _page in range(MAX_PAGES):
             reply = self._get(url, _web.MAX_JSON_BYTES, {})
             try:

@@ -47,12 +47,13 @@ def run_job() -> None:
         job["progress"].append(f"{time.monotonic() - began:4.0f} s  {text}")
         _files.write_json(paths.JOB, job)
 
+    # A start is followed by a commit or a restore, and a failed commit by a restore.
+    ends_switch = job["name"] != "start"
     try:
         result = getattr(Steps(job, say), job["name"])()
     except Exception as error:
-        result = _failure(job, error)
-    # A start is followed by a commit or a restore, and a failed commit by a restore.
-    if job["name"] == "restore" or (job["name"] == "commit" and "checks" not in result):
+        result, ends_switch = _failure(job, error), job["name"] == "restore"
+    if ends_switch:
         paths.SWITCH.unlink(missing_ok=True)
     _files.write_json(paths.JOB, {**job, "result": result})
 

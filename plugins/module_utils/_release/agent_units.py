@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import _files
 from .._host import paths, systemd
-from . import enrolment, gateway, jobs, muster, record
+from . import enrolment, gateway, jobs, muster, reconcile, record
 
 WATCHDOG_TIMER = "vllm-watchdog.timer"
 TIMERS = (jobs.REVERT_TIMER, WATCHDOG_TIMER)
@@ -60,8 +60,13 @@ def render(python: str, hang_timeout: int) -> dict[str, str]:
     }
 
 
-def ensure(program: bytes, python: str, hang_timeout: int, *, dry_run: bool) -> tuple[bool, list[dict[str, str]]]:
+def ensure(
+    program: bytes, guard: bytes, python: str, hang_timeout: int, *, dry_run: bool
+) -> tuple[bool, list[dict[str, str]]]:
     """Whether anything differs, and the diffs of the units that do."""
+    guard = f"#!{python} -I\n".encode() + guard
+    has_guard = paths.GUARD.exists() and paths.GUARD.read_bytes() == guard
+    mended: list[str] = []
     units = {paths.UNITS / name: text for name, text in render(python, hang_timeout).items()}
     stale = {path: text for path, text in units.items() if _files.read_text(path) != text}
     has_program = paths.AGENT.exists() and paths.AGENT.read_bytes() == program
@@ -70,6 +75,10 @@ def ensure(program: bytes, python: str, hang_timeout: int, *, dry_run: bool) -> 
     diffs = [_files.diff(path, text) for path, text in stale.items()]
     if not dry_run:
         _files.write(paths.AGENT, program)
+        _files.write(paths.GUARD, guard, mode=0o755)
+        # The gateway's role may follow without a pivot, and its reload must find the right routes on disk.
+        with _files.locked(paths.MUTEX):
+            mended = [] if jobs.is_under_way() else reconcile.mend()
         if not paths.GATEWAY_SERVERS.exists():
             gateway.persist(record.load()["current"])
         for path, text in stale.items():
@@ -79,4 +88,4 @@ def ensure(program: bytes, python: str, hang_timeout: int, *, dry_run: bool) -> 
             systemd.systemctl("restart", WATCHDOG_TIMER)
         if not has_program and enrolment.load():
             systemd.systemctl("restart", enrolment.UNIT)
-    return needs_systemd or not has_program, diffs
+    return needs_systemd or bool(mended) or not (has_program and has_guard), diffs

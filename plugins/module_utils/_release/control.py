@@ -13,7 +13,22 @@ from .. import _files
 from .._checks import Check, failure_message
 from .._errors import Refusal
 from .._host import gpus, paths, systemd
-from . import agent_units, enrolment, gateway, group, jobs, lease, placement, record, status, takeover, unit
+from . import (
+    agent_units,
+    builds,
+    enrolment,
+    evidence,
+    gateway,
+    group,
+    jobs,
+    lease,
+    placement,
+    reconcile,
+    record,
+    status,
+    takeover,
+    unit,
+)
 from .record import Deployment, Record, Release
 
 Result = dict[str, Any]
@@ -34,8 +49,20 @@ class Pivot:
     take_over: Sequence[str] = ()
 
     def lock(self) -> Result:
+        """Every change begins here, so none is made to a host that is not as its record says."""
         if self.dry_run:
-            return {}
+            mended = [] if jobs.is_under_way() else reconcile.mend(dry_run=True)
+            return {"changed": bool(mended), "mended": mended}
+        self._take_lease()
+        with _files.locked(paths.MUTEX):
+            try:
+                mended = [] if jobs.is_under_way() else reconcile.mend()
+            except Refusal:
+                lease.drop(self.token)
+                raise
+        return {"changed": bool(mended), "mended": mended}
+
+    def _take_lease(self) -> None:
         enrolment.require_head_at_rest()
         with _files.locked(paths.MUTEX):
             lease.require_free(self.token)
@@ -44,7 +71,6 @@ class Pivot:
                 remedy = f"Run this again when it has finished: `journalctl -fu {jobs.UNIT}` shows it."
                 raise Refusal("The host is still finishing or undoing an earlier pivot.", remedy)
             lease.take(self.token, self.owner, self.revert_after)
-        return {}
 
     def is_switching(self) -> bool:
         pending = jobs.switch()
@@ -59,7 +85,7 @@ class Pivot:
     def stage(self, release: Release) -> Result:
         """Writes the units, without enabling or starting them."""
         self.lock()
-        known = record.load()
+        known = evidence.weigh().record if self.dry_run else record.load()
         current = known["current"]
         candidate, in_place = self._plan(release, known)
         is_current = record.units(candidate) == record.units(current)
@@ -75,7 +101,7 @@ class Pivot:
             self._enrol(candidate, current)
         if is_current:
             return result
-        stale = [name for name in unit.installed() if name not in record.units(current) + record.units(candidate)]
+        stale = [name for name in unit.others(current) if name not in record.units(candidate)]
         diffs = [
             _files.diff(paths.UNITS / each["unit"], each["text"])
             for each in candidate["replicas"]
@@ -98,9 +124,15 @@ class Pivot:
             raise Refusal(f"A group cannot take over from {predecessors[0]['unit']}.", remedy)
         if predecessors:
             policy = replace(policy, side_by_side=False, leaving=self.take_over)
-        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
+        candidate, in_place = self._place(release, known, policy)
         candidate.pop("took_over", None)
         return ({**candidate, "took_over": predecessors} if predecessors else candidate), in_place
+
+    def _place(self, release: Release, known: Record, policy: placement.Policy) -> tuple[Deployment, bool]:
+        build = builds.of(release, remember=not self.dry_run)
+        release, policy = builds.as_built(release, build, known), replace(policy, routed_ports=gateway.known_ports())
+        candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
+        return (candidate if self.dry_run else {**candidate, "build": build.digest}), in_place
 
     def _enrol(self, candidate: Deployment, current: Deployment | None) -> None:
         if group.of(candidate):
@@ -117,7 +149,7 @@ class Pivot:
         """
         self.lock()
         pending = jobs.switch()
-        if pending and pending["candidate"]["id"] == record.identify(release):
+        if pending and record.is_alike(pending["candidate"]["release"], release):
             return {}  # a request sent again after a lost connection
         if release.get("group", {}).get("rank"):
             raise Refusal("A group's worker starts when its head does.", "Start the release on the head.")
@@ -133,13 +165,13 @@ class Pivot:
             raise Refusal(cause, "Run it again if you still want it.")
         if trial:
             policy = replace(self.policy, side_by_side=False, leaving=unit.installed())
-            candidate, in_place = placement.plan(release, known, gpus.survey_in_full(), policy)
+            candidate, in_place = self._place(release, known, policy)
         else:
             candidate, in_place = self._plan(release, known)
         if absent := status.missing_files(candidate):
             raise Refusal(f"{record.label(candidate)} cannot start: {'; '.join(absent)}.", "Pivot to it instead.")
         # On a host that serves nothing, the gateway may be waiting for its port, or be off since it was a worker.
-        if not (systemd.is_active(gateway.UNIT) or (not current and (paths.UNITS / gateway.UNIT).exists())):
+        if not (gateway.is_running() or (not current and (paths.UNITS / gateway.UNIT).exists())):
             raise Refusal(f"{gateway.UNIT} is not running.", "Start it, or run a pivot, which sets it up.")
         _require_spare_disk(paths.STATE, Path(release["home"]).parent)
         with _files.locked(paths.MUTEX):
@@ -200,17 +232,21 @@ class Pivot:
         }
 
     def remove(self) -> Result:
-        """Removes every unit of the collection. The current release goes into the history."""
-        self.lock()
-        names = [
-            name for name in (*agent_units.NAMES, gateway.UNIT, *unit.installed()) if (paths.UNITS / name).exists()
-        ]
+        """Removes every unit of the collection. The current release goes into the history.
+
+        It is the way out for a host whose record cannot be put right, so it asks nothing of that.
+        """
+        if not self.dry_run:
+            self._take_lease()
+        known = record.load()
+        ours = [*agent_units.NAMES, gateway.UNIT, *unit.others(None, known["current"])]
+        names = [name for name in ours if (paths.UNITS / name).exists()]
         diffs = [_files.diff(paths.UNITS / name, "") for name in names]
         if names and not self.dry_run:
             enrolment.leave()
             systemd.systemctl("disable", *names)
-            unit.remove(names)
-            record.commit(None)
+            unit.remove(ours)
+            record.save(record.with_current(known, None))
             gateway.persist(None)
         return {"changed": bool(names), "diff": diffs}
 

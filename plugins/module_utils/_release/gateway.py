@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
+import re
 import socket
+import time
+from typing import NamedTuple
 
 from .. import _files
 from .._errors import Refusal
@@ -13,24 +17,40 @@ from .layout import MAX_REPLICAS
 from .record import Deployment
 
 UNIT = "vllm-gateway.service"
+BACKEND = "vllm"
 SLOTS = [f"r{number}" for number in range(MAX_REPLICAS)]
+SERVER = re.compile(r"^\s*server\s+(\S+)\s+(\S+):(\d+)([^#\n]*)", re.MULTILINE)
+# For a reload or a restart to end.
+PATIENCE = 10
 
 
-def _targets(deployment: Deployment | None) -> dict[str, tuple[str, int]]:
+class Route(NamedTuple):
+    address: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.address}:{self.port}"
+
+
+class Server(NamedTuple):
+    name: str
+    route: Route
+    is_open: bool
+
+
+def targets(deployment: Deployment | None) -> dict[str, Route]:
     if not deployment or group.is_worker(deployment):
         return {}
     address = deployment["release"]["address"]
-    return {slot: (address, replica["port"]) for slot, replica in zip(SLOTS, deployment["replicas"])}
+    return {slot: Route(address, replica["port"]) for slot, replica in zip(SLOTS, deployment["replicas"])}
 
 
 def servers_file(deployment: Deployment | None) -> str:
-    """What HAProxy reads when it starts. It only ever names the committed release."""
-    lines = ["# Written by modelops.vllm when a release is committed.", "backend vllm", "    balance leastconn"]
+    """What HAProxy reads when it starts or reloads. It only ever names the committed release."""
+    lines = ["# Written by modelops.vllm when a release is committed.", f"backend {BACKEND}", "    balance leastconn"]
     lines += [f"    use-server {slot} if {{ var(txn.replica) -m str {slot} }}" for slot in SLOTS]
-    targets = _targets(deployment)
-    for slot in SLOTS:
-        address, port = targets.get(slot, ("127.0.0.1", 1))
-        lines.append(f"    server {slot} {address}:{port}" + ("" if slot in targets else " disabled"))
+    routes = targets(deployment)
+    lines += [f"    server {slot} {routes.get(slot, '127.0.0.1:1 disabled')}" for slot in SLOTS]
     return "\n".join(lines) + "\n"
 
 
@@ -42,24 +62,86 @@ def is_persisted(deployment: Deployment | None) -> bool:
     return _files.read_text(paths.GATEWAY_SERVERS) == servers_file(deployment)
 
 
+def on_disk() -> list[Server]:
+    return [
+        Server(name, Route(address, int(port)), "disabled" not in options.split())
+        for path in (paths.GATEWAY_SERVERS, paths.GATEWAY_SETTINGS)
+        for name, address, port, options in SERVER.findall(_files.read_text(path))
+    ]
+
+
+def in_memory(backend: str = "-1") -> list[Server]:
+    """Of one backend, or of all."""
+    reply = _ask(f"show stat {backend} 4 -1")
+    if not reply:
+        raise Refusal("The gateway hung up without an answer.", f"See `journalctl -u {UNIT}`.")
+    servers = []
+    for row in csv.DictReader(reply.splitlines()):
+        address, _colon, port = row["addr"].rpartition(":")
+        route = Route(address, int(port) if port.isdecimal() else 0)
+        servers.append(Server(row["svname"], route, not row["status"].startswith("MAINT")))
+    return servers
+
+
+def open_routes() -> dict[str, Route] | None:
+    """Where new requests go. None if the gateway does not answer."""
+    with contextlib.suppress(Refusal):
+        return {server.name: server.route for server in in_memory(BACKEND) if server.is_open}
+    return None
+
+
+def routes_to(deployment: Deployment | None) -> bool:
+    return open_routes() == targets(deployment)
+
+
+def known_ports() -> set[int]:
+    """Every port to which it sends clients, or would after a reload or a slip of the hand."""
+    return {server.route.port for server in [*on_disk(), *(in_memory() if is_running() else [])]}
+
+
+def is_running() -> bool:
+    """Waits for a reload or a restart to end."""
+    deadline = time.monotonic() + PATIENCE
+    while (state := systemd.show(UNIT, "ActiveState")["ActiveState"]) in ("activating", "deactivating", "reloading"):
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.1)
+    return state in ("active", "reloading")
+
+
 def route_to(deployment: Deployment | None) -> None:
-    """New requests go to this deployment, or get a 503. Those in flight stay where they are."""
-    if not systemd.is_active(UNIT):
+    """New requests go to this deployment, or get a 503. Those in flight stay where they are.
+
+    Persist it first. A reload that has read the old file is then waited for, and any later one keeps these routes.
+    """
+    deadline = time.monotonic() + 2 * PATIENCE
+    while True:
+        try:
+            return _set_routes(deployment)
+        except Refusal:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
+def _set_routes(deployment: Deployment | None) -> None:
+    if not is_running():
         systemd.systemctl("start", UNIT)
-    targets = _targets(deployment)
-    commands = [f"set server vllm/{slot} state maint" for slot in SLOTS if slot not in targets]
-    for slot, (address, port) in targets.items():
-        commands += [
-            f"set server vllm/{slot} {change}" for change in (f"addr {address} port {port}", "state ready", "health up")
-        ]
+    if [server.name for server in in_memory(BACKEND)] != SLOTS:  # it has loaded an edited file
+        systemd.systemctl("reload", UNIT)
+    routes = targets(deployment)
+    commands = [f"set server {BACKEND}/{slot} state maint" for slot in SLOTS if slot not in routes]
+    for slot, (address, port) in routes.items():
+        changes = (f"addr {address} port {port}", "state ready", "health up")
+        commands += [f"set server {BACKEND}/{slot} {change}" for change in changes]
     said = _ask(";".join(commands))
-    if not routes_to(deployment):
+    if not (is_running() and routes_to(deployment)):
         raise Refusal(f"The gateway did not take its new routes: {said.strip()}", f"See `journalctl -u {UNIT}`.")
 
 
 def close() -> None:
     """Unlike `route_to`, it leaves a gateway alone that is not running: another unit may hold its port."""
-    if systemd.is_active(UNIT):
+    if is_running():
         route_to(None)
 
 
@@ -73,15 +155,6 @@ def shut_down() -> None:
     systemd.boot_link(UNIT).unlink(missing_ok=True)
 
 
-def routes_to(deployment: Deployment | None) -> bool:
-    try:
-        rows = list(csv.DictReader(_ask("show stat vllm 4 -1").splitlines()))
-    except Refusal:
-        return False
-    routes = {row["svname"]: row["addr"] for row in rows if not row["status"].startswith("MAINT")}
-    return routes == {slot: f"{address}:{port}" for slot, (address, port) in _targets(deployment).items()}
-
-
 def _ask(command: str) -> str:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
@@ -91,4 +164,5 @@ def _ask(command: str) -> str:
             with connection.makefile() as reply:
                 return reply.read()
     except OSError as error:
-        raise Refusal(f"The gateway does not answer: {error}.", f"See `journalctl -u {UNIT}`.") from error
+        remedy = f"See `journalctl -u {UNIT}`, and run `systemctl restart {UNIT}`."
+        raise Refusal(f"The gateway does not answer: {error}.", remedy) from error

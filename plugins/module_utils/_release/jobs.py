@@ -5,6 +5,7 @@ Whoever launches one holds paths.MUTEX. Only the job itself writes to its file a
 
 from __future__ import annotations
 
+import syslog
 import time
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypedDict
@@ -12,12 +13,13 @@ from typing import Any, Literal, TypedDict
 from .. import _files
 from .._errors import Refusal
 from .._host import paths, systemd
-from . import gateway, lease, record
+from . import evidence, gateway, lease, record
 from .record import Deployment
 
 UNIT = "vllm-switch.service"
 REVERT_TIMER = "vllm-revert.timer"
 LONGEST_POLL = 3
+UNFINISHED_COMMIT = "the host went down in the middle of a commit"
 
 Name = Literal["start", "commit", "restore"]
 
@@ -64,6 +66,10 @@ def running(*names: Name) -> Job | None:
     return job if job and job["name"] in names and not job["result"] and systemd.is_active(UNIT) else None
 
 
+def is_under_way() -> bool:
+    return bool(switch() or running("commit", "restore"))
+
+
 def launch(name: Name, token: str, timeouts: Timeouts, reason: str = "") -> None:
     systemd.stop([UNIT])
     job = Job(name=name, token=token, timeouts=asdict(timeouts), reason=reason, progress=[], result=None)
@@ -102,7 +108,12 @@ def revert_if_abandoned() -> bool:
             launch("restore", pending["token"], timeouts, "its controller fell silent")
         return True
     current = record.load()["current"]
-    if current and not lease.live() and not gateway.is_persisted(current):
-        launch("restore", "", Timeouts(), "the host went down in the middle of a commit")
+    # Once is enough: on a disk that takes no writes, it would go on for ever.
+    has_tried = (job := last()) is not None and job["reason"] == UNFINISHED_COMMIT
+    if current and not (lease.live() or has_tried or gateway.is_persisted(current)):
+        if dispute := evidence.weigh().dispute:
+            systemd.log(str(dispute), syslog.LOG_ERR)
+            return False
+        launch("restore", "", Timeouts(), UNFINISHED_COMMIT)
         return True
     return False

@@ -1,4 +1,4 @@
-"""Turns `nightly` and branch names into commits, once for the whole fleet."""
+"""Turns `nightly` and branch names into commits, once for the whole fleet, and sees that they can be had."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from .._engine import cuda, options, source
+from .._errors import Refusal
 from .._hub import repository
+from .._hub.headers import Remote
+from .._hub.store import Store
 
 
 def pin(requests: dict[str, dict[str, Any]], *, endpoint: str | None, token: str | None) -> dict[str, dict[str, Any]]:
@@ -31,6 +34,23 @@ def pin(requests: dict[str, dict[str, Any]], *, endpoint: str | None, token: str
                 request["serve"], {"speculative-config.model": request["snapshots"][1]["path"]}
             )
     return pinned
+
+
+def require_listed(snapshots: list[dict[str, str]], cache: Path, *, endpoint: str | None, token: str | None) -> None:
+    """A mirror can name a commit for a branch, and then have no files for it."""
+    for number, snapshot in enumerate(snapshots):
+        repo, commit = snapshot["repo"], snapshot["commit"]
+        if Store(repository.cache_folder(cache, repo)).manifest(commit).files:
+            continue
+        how = "`revision` beside the draft's `model` in the profile" if number else "-e revision=COMMIT"
+        remedy = f"If this Hub lacks that commit, name one that it has, with {how}."
+        try:
+            files = Remote(repo, commit, endpoint, token).sizes(recursive=True)
+        except Refusal as refusal:
+            cause = f"The files of {repo} at {commit} cannot be listed. {refusal.cause}"
+            raise Refusal(cause, f"{refusal.remedy} {remedy}") from refusal
+        if not files:
+            raise Refusal(f"The Hub lists no file of {repo} at {commit}.", remedy)
 
 
 def _pin_engines(engines: dict[str, dict[str, Any]]) -> None:

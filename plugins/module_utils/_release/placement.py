@@ -24,6 +24,7 @@ class Policy:
     allowed_gpus: Sequence[int] = ()
     side_by_side: bool = True
     leaving: Sequence[str] = ()  # units that will be stopped, besides the current release's
+    routed_ports: Collection[int] = ()  # all that the gateway knows
 
 
 def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tuple[Deployment, bool]:
@@ -40,7 +41,9 @@ def plan(release: Release, known: Record, gpus: list[Gpu], policy: Policy) -> tu
     if in_place and policy.side_by_side:
         chosen = [gpu for gpu in gpus if any(gpu["index"] in group for group in groups)]
         in_place = not sharing.has_room(release, current, chosen)
-    taken = [replica["port"] for replica in current["replicas"]] if current else []
+    # After a reload, HAProxy's old process keeps its routes, which no one can read, until its last client has left.
+    recent = [replica["port"] for each in record.served(known)[:2] for replica in each["replicas"]]
+    taken = {*recent, *policy.routed_ports}
     ports = _free_ports(release["address"], policy.first_port, layout.replicas, taken)
     cures = next((earlier["cures"] for earlier in known["history"] if earlier["id"] == release_id), {})
     uuids = {gpu["index"]: gpu["uuid"] for gpu in gpus}

@@ -1,15 +1,18 @@
-"""The host's record of what it serves and has served. It is the truth: no controller keeps a copy."""
+"""The host's record of what it serves and has served. No controller keeps a copy, but the host does."""
 
 from __future__ import annotations
 
+import contextlib
 import time
+from operator import itemgetter
+from pathlib import Path
 from typing import Any, TypedDict
 
 from .. import _files
 from .._checks import Check
 from .._engine.environment import Engine
 from .._errors import Refusal
-from .._host import paths
+from .._host import paths, systemd
 from . import group
 from .group import Group
 from .takeover import Predecessor
@@ -26,15 +29,17 @@ class Snapshot(TypedDict):
     profile_revision: str
 
 
-class _InGroup(TypedDict, total=False):
+class _SomeReleases(TypedDict, total=False):
     group: Group
+    rebuilt: str  # the digest of its engine, if the host has served this very release with another build in that folder
 
 
-class _AfterTakeover(TypedDict, total=False):
+class _SomeDeployments(TypedDict, total=False):
     took_over: list[Predecessor]
+    build: str  # the digest of the engine that went through the gates
 
 
-class Release(_InGroup):
+class Release(_SomeReleases):
     name: str
     layout: str
     engine: Engine
@@ -57,7 +62,7 @@ class Replica(TypedDict):
     text: str  # of the unit, so that a later version of the collection restores exactly what passed
 
 
-class Deployment(_AfterTakeover):
+class Deployment(_SomeDeployments):
     """A release as one host runs it."""
 
     id: str
@@ -84,7 +89,20 @@ def identify(release: Release) -> str:
     fixed = [release["name"], release["layout"], release["serve"], release["env"]]
     places = [release["engine"]["path"], release["user"], release["home"]]
     nodes = [group.identity(release["group"])] if "group" in release else []
-    return _files.fingerprint([fixed, places, [snapshot["path"] for snapshot in release["snapshots"]], *nodes])[:8]
+    build = [release["rebuilt"]] if "rebuilt" in release else []
+    weights = [snapshot["path"] for snapshot in release["snapshots"]]
+    return _files.fingerprint([fixed, places, weights, *nodes, *build])[:8]
+
+
+def as_asked(release: Release) -> Release:
+    """As a controller knows it, which cannot tell what the engine's folder holds."""
+    plain = release.copy()
+    plain.pop("rebuilt", None)
+    return plain
+
+
+def is_alike(one: Release, other: Release) -> bool:
+    return identify(as_asked(one)) == identify(as_asked(other))
 
 
 def label(deployment: Deployment | None) -> str:
@@ -112,24 +130,108 @@ def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
+def empty() -> Record:
+    return Record(format=FORMAT, current=None, history=[], last_rollback=None)
+
+
+def stored() -> Record | None:
+    """What record.json says, right or wrong."""
+    return _read(paths.RECORD)
+
+
 def load() -> Record:
-    try:
-        stored: Record | None = _files.read_json(paths.RECORD)
-        version = FORMAT if stored is None else stored["format"]
-    except (ValueError, KeyError, TypeError) as error:
-        remedy = "Restore it from a backup, or move it away to treat the host as new."
-        raise Refusal(f"{paths.RECORD} is damaged: {error!r}.", remedy) from error
-    if version != FORMAT:
-        raise Refusal(f"{paths.RECORD} has format {version}, and this collection reads {FORMAT}.", "Upgrade it.")
-    return stored or Record(format=FORMAT, current=None, history=[], last_rollback=None)
+    """The record, or its copy if the units on disk show that the record is missing, out of date or edited."""
+    known, copy = stored(), _copy()
+    return copy if copy and _is_borne_out(copy, known) else known or empty()
+
+
+def is_confirmed(known: Record) -> bool:
+    """Whether the copy names the same release as current."""
+    copy = _copy()
+    return copy is not None and _essence(copy["current"]) == _essence(known["current"])
+
+
+def with_current(known: Record, deployment: Deployment | None) -> Record:
+    earlier = [each for each in served(known) if units(each) != units(deployment)]
+    return {**known, "current": deployment, "history": earlier[:HISTORY]}
 
 
 def commit(deployment: Deployment | None) -> None:
-    """This one atomic write is the moment at which a switch has happened."""
-    record = load()
-    earlier = [each for each in served(record) if units(each) != units(deployment)]
-    _files.write_json(paths.RECORD, {**record, "current": deployment, "history": earlier[:HISTORY]})
+    save(with_current(load(), deployment))
+
+
+def save(known: Record) -> None:
+    """The second write is the moment at which a switch has happened: until then no boot link bears the copy out."""
+    _files.write_json(paths.RECORD_COPY, known)
+    _files.write_json(paths.RECORD, known)
+
+
+def replace(known: Record) -> None:
+    """Puts a wrong record right, and keeps what it said."""
+    if paths.RECORD.exists():
+        _files.write(paths.RECORD.with_suffix(".replaced"), paths.RECORD.read_bytes())
+    save(known)
 
 
 def note_rollback(what: dict[str, Any]) -> None:
-    _files.write_json(paths.RECORD, {**load(), "last_rollback": {**what, "time": now()}})
+    save({**load(), "last_rollback": {**what, "time": now()}})
+
+
+def _read(path: Path) -> Record | None:
+    try:
+        known: Record | None = _files.read_json(path)
+        if known is not None and known["format"] != FORMAT:
+            raise Refusal(f"{path} has format {known['format']}, and this collection reads {FORMAT}.", "Upgrade it.")
+        if known is not None:
+            _require_whole(known)
+    except (ValueError, KeyError, TypeError) as error:
+        remedy = "Move it away and run this again. The host has a copy, and what serves keeps serving."
+        raise Refusal(f"{path} is damaged: {error!r}.", remedy) from error
+    return known
+
+
+def _require_whole(known: Record) -> None:
+    """Raises KeyError or TypeError for an edit that has taken a part away."""
+    itemgetter("last_rollback")(known)
+    for each in served(known):
+        _essence(each)
+        list(map(itemgetter("unit", "port", "text"), each["replicas"]))
+
+
+def _copy() -> Record | None:
+    with contextlib.suppress(Refusal):
+        return _read(paths.RECORD_COPY)
+    return None
+
+
+def _is_borne_out(copy: Record, known: Record | None) -> bool:
+    theirs, ours = copy["current"], known["current"] if known else None
+    if _essence(theirs) == _essence(ours):
+        return False
+    if not theirs:  # the release was removed
+        return not any((paths.UNITS / name).exists() for name in units(ours))
+    if ours and _is_installed(ours) and str(ours["since"]) > str(theirs["since"]):
+        return False
+    return _is_installed(theirs) or (_is_enabled(theirs) and not (ours and _is_enabled(ours)))
+
+
+def _essence(deployment: Deployment | None) -> Any:
+    """What decides which program answers where, and since when."""
+    if not deployment:
+        return None
+    release = deployment["release"]
+    named = deployment["id"], identify(release), release["address"]
+    return named, deployment["replicas"], deployment.get("build"), deployment["since"]
+
+
+def _is_enabled(deployment: Deployment) -> bool:
+    """Only a commit makes a unit start at boot. A worker's never does."""
+    return all(
+        (paths.UNITS / name if group.is_worker(deployment) else systemd.boot_link(name)).exists()
+        for name in units(deployment)
+    )
+
+
+def _is_installed(deployment: Deployment) -> bool:
+    texts = (_files.read_text(paths.UNITS / each["unit"]) == each["text"] for each in deployment["replicas"])
+    return all(texts) and _is_enabled(deployment)

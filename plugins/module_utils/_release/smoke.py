@@ -21,11 +21,15 @@ def arguments_in_fleet(
     release: Release, known: Record, peers: Mapping[str, Deployment | None] | None = None
 ) -> dict[str, Any]:
     """The host's own past comes before its peers, and this very release before another of the same weights."""
-    release_id, afresh = record.identify(release), release["smoke"].get("new_reference")
+
+    def is_this(deployment: Deployment) -> bool:
+        return record.is_alike(deployment["release"], release)
+
+    afresh = release["smoke"].get("new_reference")
     own = [("this host", each) for each in record.served(known)]
     others = [(host, each) for host, each in (peers or {}).items() if each]
-    for group in [[(host, each) for host, each in others if each["id"] == release_id]] if afresh else [own, others]:
-        for host, each in sorted(group, key=lambda pair: pair[1]["id"] != release_id):
+    for group in [[(host, each) for host, each in others if is_this(each)]] if afresh else [own, others]:
+        for host, each in sorted(group, key=lambda pair: not is_this(pair[1])):
             if each["reference"] and _weights(each["release"]) == _weights(release):
                 return arguments(release, each, host)
     return arguments(release, None)

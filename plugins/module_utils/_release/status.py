@@ -13,11 +13,12 @@ from .._host import paths, systemd
 from .._hub.ledger import UNPROVED
 from .._hub.store import Store
 from .._progress import some
-from . import enrolment, gateway, group, jobs, lease, record, unit
+from . import builds, enrolment, evidence, gateway, gateway_settings, group, jobs, lease, reconcile, record, unit
 from .record import Deployment
 
 
 def drift(current: Deployment | None) -> list[str]:
+    """What only a switch puts right."""
     if not current:
         return []
     found = []
@@ -31,7 +32,8 @@ def drift(current: Deployment | None) -> list[str]:
             found.append(f"{name} does not start at boot")
     if group.of(current) and not (systemd.is_active(enrolment.UNIT) and systemd.boot_link(enrolment.UNIT).is_symlink()):
         found.append(f"{enrolment.UNIT} is not running, or does not start at boot")
-    if not group.is_worker(current) and not (gateway.routes_to(current) and gateway.is_persisted(current)):
+    found += [f"{name} runs, and is no part of it" for name in unit.others(current) if systemd.is_active(name)]
+    if not (group.is_worker(current) or gateway.open_routes()):
         found.append("the gateway does not route to it")
     return found
 
@@ -60,6 +62,12 @@ def missing_files(deployment: Deployment, *, hashing: bool = True) -> list[str]:
 def _file_drift(current: Deployment) -> list[str]:
     """Quick enough for every survey. A pivot looks at all of the engine, and hashes the weights that changed."""
     found, engine = missing_files(current, hashing=False), Path(current["release"]["engine"]["path"])
+    if change := builds.change(current):
+        found.append(f"{change}. It will not start again until a pivot has gated it")
+    if "build" in current and not paths.GUARD.exists():
+        found.append(f"{paths.GUARD} is missing, so it cannot start again")
+    if not group.is_worker(current):
+        found += gateway_settings.drift()
     with contextlib.suppress(Refusal):
         if environment.receipt(engine) and (edits := integrity.edits(engine, only_vllm=True)):
             found.append(f"{engine} was changed after its install: {some(edits)}")
@@ -67,18 +75,21 @@ def _file_drift(current: Deployment) -> list[str]:
 
 
 def report() -> dict[str, Any]:
-    known = record.load()
-    current, holder = known["current"], lease.live()
+    verdict, is_switching = evidence.weigh(), jobs.is_under_way()
+    known, holder = verdict.record, lease.live()
+    current = known["current"]
+    astray = [str(verdict.dispute)] if verdict.dispute else [each.finding for each in reconcile.repairs(known)]
     # A pivot does not undo these, so they are reported here and do not count in `drift`.
     drop_ins = [
         f"{path} overrides the unit" for name in record.units(current) for path in paths.UNITS.glob(f"{name}.d/*.conf")
     ]
     return {
         "record": known,
-        "serving": record.label(current),
+        "serving": "unknown" if verdict.dispute else record.label(current),
         "urls": record.urls(current) if current else [],
-        "drift": drift(current) + drop_ins + (_file_drift(current) if current else []),
+        "drift": astray + drift(current) + drop_ins + (_file_drift(current) if current else []),
+        "gateway": gateway_settings.protection(),
         "machine": platform.machine(),
         "locked_by": holder["owner"] if holder else None,
-        "switching": bool(jobs.switch() or jobs.running("restore")),
+        "switching": is_switching,
     }

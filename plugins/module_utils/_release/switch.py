@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from .._errors import Refusal
 from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
 from .._smoke.plan import Plan
-from . import confinement, gateway, group, jobs, placement, readiness, record, smoke, takeover, unit
+from . import builds, confinement, evidence, gateway, group, jobs, placement, readiness, record, smoke, takeover, unit
 from .crew import Crew
 from .head_start import HeadStart
 from .page_cache import warm_page_cache
@@ -44,13 +44,16 @@ class Steps:
         suite.require_valid(Plan.of(candidate["release"]["smoke"]))
         head_start = HeadStart(candidate, self.say)
         neighbour = Neighbour(candidate, self.current, in_place=pending["in_place"])
-        if not (record.units(candidate) == record.units(self.current) and _is_up(candidate)):
+        is_committed = record.units(candidate) == record.units(self.current)
+        if not (is_committed and _is_up(candidate)):
             warm_page_cache(candidate, self.say)
+            if not is_committed:
+                systemd.stop(record.units(candidate))  # someone may have started a staged unit by hand
             unit.write(candidate)
             if pending["in_place"]:
                 head_start.take(self.current, self.timeouts.head_start)
                 self._take_out_of_service()
-                systemd.stop(_others(candidate))
+                systemd.stop(unit.others(candidate))
                 self._stop_predecessors(candidate)
             elif self.current:
                 self.say(f"{record.label(self.current)} keeps serving: the GPUs have room for both")
@@ -60,6 +63,8 @@ class Steps:
         try:
             self._bring_up(candidate)
         except readiness.StartFailed as failure:
+            if is_committed:  # the gateway knows its port, so it must not run there with other options
+                raise
             candidate = self._cured(candidate, failure)
             self._bring_up(candidate)
         if neighbour.has_grown():
@@ -73,7 +78,7 @@ class Steps:
         checks = [_start_check(candidate), *neighbour.checks(), _listeners_check(candidate)]
         _files.write_json(paths.SWITCH, {**pending, "candidate": candidate, "invocations": _invocations(candidate)})
         where = {"urls": record.urls(candidate), "gpus": candidate["replicas"][0]["gpus"]}
-        return {"checks": checks, "start_seconds": candidate["start_seconds"], **where}
+        return {"id": candidate["id"], "checks": checks, "start_seconds": candidate["start_seconds"], **where}
 
     def commit(self) -> Result:
         pending = _pending()
@@ -86,12 +91,14 @@ class Steps:
         candidate["release"]["smoke"]["new_reference"] = False  # or a rollback to it would compare with nothing
         record.commit(candidate)
         takeover.retire(candidate.get("took_over", []))
-        self._put_in_service(candidate)
+        _make_permanent(candidate)
+        self._put_in_service(candidate, self.current)
         return {"id": candidate["id"], "serving": record.label(candidate)}
 
     def restore(self) -> Result:
         pending = jobs.switch()
         note = {"candidate": record.label(pending["candidate"]) if pending else None, "reason": self.job["reason"]}
+        self._find_what_passed(pending["candidate"] if pending else None)
         is_undone = pending and record.units(pending["candidate"]) != record.units(self.current)
         predecessors = pending["candidate"].get("took_over", []) if pending and is_undone else []
         running = [each["unit"] for each in predecessors if each["was_running"]]
@@ -107,10 +114,11 @@ class Steps:
         finally:
             with contextlib.suppress(OSError):  # a full disk may be the reason for all this
                 record.note_rollback(note)
-        return {"serving": serving, "checks": checks}
+        return {"id": self.current["id"] if self.current else "", "serving": serving, "checks": checks}
 
     def start_as_worker(self, deployment: Deployment) -> None:
         """Whether it came up is for the head to find out."""
+        builds.require_unchanged(deployment)
         if not group.is_worker(self.current):
             self._take_out_of_service()
         systemd.stop(unit.installed())
@@ -123,7 +131,7 @@ class Steps:
         unit.start_at_boot([])
         gateway.shut_down()
         gateway.persist(deployment)
-        unit.remove(_others(deployment))
+        unit.remove(unit.others(deployment, self.current))
         self.say(f"{record.label(deployment)} is committed")
 
     def _stop_predecessors(self, candidate: Deployment) -> None:
@@ -140,32 +148,46 @@ class Steps:
                     self._wait_for_gpus(candidate["replicas"])
         return takeover.give_back(predecessors, self.say, self.timeouts.start)
 
+    def _find_what_passed(self, candidate: Deployment | None) -> None:
+        known = record.load()
+        verdict = evidence.weigh()
+        if verdict.dispute:
+            routed = {route.port for route in (gateway.open_routes() or {}).values()}
+            unit.remove(
+                [each["unit"] for each in candidate["replicas"] if each["port"] not in routed] if candidate else []
+            )
+            raise verdict.dispute
+        # If the copy agrees with the record, an earlier release that still answers means an unfinished commit.
+        if verdict.record != known and not record.is_confirmed(known):
+            record.replace(verdict.record)
+            self.current = verdict.record["current"]
+
     def _restore(self) -> list[Check]:
         current = self.current
         if current and group.is_worker(current):
             self.settle_as_worker(current)
             return []
-        if current and not gateway.is_persisted(current):  # the host went down in the middle of the commit
+        if current and not gateway.is_persisted(current):  # the commit was cut short
             takeover.retire(current.get("took_over", []))
-        was_serving = gateway.routes_to(current)
-        if not was_serving:
+        if current:
+            with contextlib.suppress(OSError):  # a full disk may be the reason for all this
+                unit.write(current, but=[each["unit"] for each in current["replicas"] if unit.text_of(each["unit"])])
+                _make_permanent(current)
+        routes = (gateway.open_routes() if gateway.is_running() else None) or {}
+        seen = evidence.observe(current)
+        in_use = [name for name, at in seen.running.items() if at in routes.values() and at in seen.listening]
+        was_serving = bool(routes) and routes == gateway.targets(current)
+        # After a commit that failed halfway, the release before it keeps its clients until this one takes them over.
+        relieved = in_use if seen.answers(current) else []
+        if not (was_serving or relieved):
             with contextlib.suppress(Refusal):
                 gateway.close()
-        systemd.stop(_others(current))
+        systemd.stop(name for name in unit.others(current) if name not in relieved)
         if not current:
-            unit.remove(_others(current))
+            unit.remove(unit.others(current))
             return []
         try:
-            # A replica that clients are using is not restarted, even if its unit was edited.
-            down = [
-                replica
-                for replica in current["replicas"]
-                if not (systemd.is_active(replica["unit"]) and (was_serving or unit.is_intact(replica)))
-            ]
-            systemd.stop(replica["unit"] for replica in down)
-            with contextlib.suppress(Refusal):  # there is nothing to lose by trying anyway
-                self._wait_for_gpus(down)
-            self._bring_up(current)
+            self._revive(current, in_use)
             checks = self._smoke(current)
         except Refusal:
             if not was_serving:
@@ -173,6 +195,21 @@ class Steps:
             raise
         self._put_in_service(current)
         return checks
+
+    def _revive(self, current: Deployment, in_use: Collection[str]) -> None:
+        """A replica that clients are using is not restarted, even if its unit was edited."""
+        down = [
+            replica
+            for replica in current["replicas"]
+            if not (replica["unit"] in in_use or (systemd.is_active(replica["unit"]) and unit.is_intact(replica)))
+        ]
+        if down:
+            builds.require_unchanged(current)
+        systemd.stop(replica["unit"] for replica in down)
+        with contextlib.suppress(Refusal):  # there is nothing to lose by trying anyway
+            self._wait_for_gpus(down)
+        # Rewriting the unit of such a process would only hide that it is not what passed.
+        self._bring_up(current, as_they_are=[each["unit"] for each in current["replicas"] if unit.runs_an_edit(each)])
 
     def _smoke(self, deployment: Deployment) -> list[Check]:
         self.say("smoke-testing it")
@@ -182,9 +219,9 @@ class Steps:
             raise Refusal(f"{record.label(deployment)} fails its smoke test. {message}")
         return checks
 
-    def _bring_up(self, deployment: Deployment) -> None:
+    def _bring_up(self, deployment: Deployment, as_they_are: Collection[str] = ()) -> None:
         self.say(f"starting {record.label(deployment)}")
-        unit.write(deployment)
+        unit.write(deployment, but=as_they_are)
         systemd.systemctl("start", *record.units(deployment))
         wait = partial(
             readiness.wait, deployment, self.say, timeout=self.timeouts.start, stall_timeout=self.timeouts.stall
@@ -221,27 +258,23 @@ class Steps:
     def _take_out_of_service(self) -> None:
         gateway.close()
         if self.current:
-            self._drain(self.current)
+            self._drain(gateway.targets(self.current).values())
             self.say(f"stopping {record.label(self.current)}")
             systemd.stop(record.units(self.current))
 
-    def _put_in_service(self, deployment: Deployment) -> None:
+    def _put_in_service(self, deployment: Deployment, replaced: Deployment | None = None) -> None:
         gateway.route_to(deployment)
-        gateway.start_at_boot()
-        unit.start_at_boot(record.units(deployment))
-        gateway.persist(deployment)  # last, since a boot takes it as the sign that a commit was completed
         self.say(f"{record.label(deployment)} is serving")
-        if self.current and record.units(self.current) != record.units(deployment):
-            self._drain(self.current)
-        unit.remove(_others(deployment))
+        leaving = unit.others(deployment, replaced)
+        self._drain([at for name, at in unit.running(replaced).items() if name in leaving])
+        unit.remove(leaving)
 
-    def _drain(self, deployment: Deployment) -> None:
+    def _drain(self, ends: Collection[tuple[str, int]]) -> None:
         """The gateway opens one connection a request, so connections are requests in flight."""
-        ports = [replica["port"] for replica in deployment["replicas"]]
         deadline = time.monotonic() + self.timeouts.drain
-        if count := processes.connections_to(ports, deployment["release"]["address"]):
+        if count := processes.connections_to(ends):
             self.say(f"letting {count} requests finish, for up to {self.timeouts.drain:g} s")
-        while count := processes.connections_to(ports, deployment["release"]["address"]):
+        while count := processes.connections_to(ends):
             if time.monotonic() > deadline:
                 self.say(f"cutting off {count} requests")
                 return
@@ -269,8 +302,11 @@ def _pending() -> jobs.Switch:
     return pending
 
 
-def _others(deployment: Deployment | None) -> list[str]:
-    return [name for name in unit.installed() if name not in record.units(deployment)]
+def _make_permanent(deployment: Deployment) -> None:
+    """Comes before the routes change, so that no reload, restart or boot can take them back."""
+    gateway.start_at_boot()
+    unit.start_at_boot(record.units(deployment))
+    gateway.persist(deployment)  # last, since a boot takes it as the sign that a commit was completed
 
 
 def _is_up(deployment: Deployment) -> bool:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import pwd
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from .._commands import run
 from .._engine import versions
 from .._engine.options import to_argv
 from .._host import machine, paths, processes, systemd
-from . import confinement, group, muster
+from . import confinement, group, muster, record
 from .layout import Layout
 from .record import Deployment, Release, Replica
 
@@ -77,6 +78,15 @@ CREATE_DEVICES = "ExecStartPre=-+/usr/bin/nvidia-modprobe -u -c 0\n"
 AFTER_MUSTER = f"Wants={muster.UNIT}\nAfter={muster.UNIT}\n"
 RESTART = "# vLLM exits with status 0 when its engine dies.\nRestart=always\nRestartSec=5"
 RESTART_OF_WORKER = "# vllm-node.service starts this whenever the group's head starts.\nRestart=no"
+# A drop-in, so that it also guards a unit whose stored text must stay as it is.
+GUARD = """\
+# Managed by modelops.vllm. It keeps an engine from starting that is no longer the build that passed its gates.
+[Service]
+ExecCondition=+{program}{arguments}
+# It may have to read the whole engine.
+TimeoutStartSec=15min
+"""
+ENDPOINT = re.compile(r"--host=([\d.]+).*?--port=(\d+)", re.DOTALL)
 BYTES_PER_COMPILER = 8 << 30
 # vLLM ends within seconds or not at all: it misses a SIGTERM that comes during its start, and a rollback waits for it.
 STOP_SECONDS = 15
@@ -156,17 +166,74 @@ def installed() -> list[str]:
     return sorted(path.name for path in paths.UNITS.glob("vllm-*.service") if _files.read_text(path).startswith(MARK))
 
 
+def others(deployment: Deployment | None, replaced: Deployment | None = None) -> list[str]:
+    """The release units besides this deployment's. Those that it replaced count even if edited or deleted."""
+    return sorted({*installed(), *record.units(replaced)} - set(record.units(deployment)))
+
+
+def running(current: Deployment | None) -> dict[str, tuple[str, int]]:
+    """The address and port of each release unit that runs or is about to."""
+    found = {}
+    recorded = {replica["unit"]: replica["text"] for replica in current["replicas"]} if current else {}
+    for name in others(None, current):
+        state = systemd.show(name, "ActiveState", "MainPID")
+        if state["ActiveState"] in ("active", "activating"):
+            # The process knows best, since its unit may have been edited after it began.
+            said = [*processes.command_line(int(state["MainPID"])), text_of(name), recorded.get(name, "")]
+            if endpoint := ENDPOINT.search(" ".join(said)):
+                found[name] = endpoint[1], int(endpoint[2])
+    return found
+
+
+def text_of(name: str) -> str:
+    return _files.read_text(paths.UNITS / name)
+
+
 def is_intact(replica: Replica) -> bool:
-    return _files.read_text(paths.UNITS / replica["unit"]) == replica["text"]
+    return text_of(replica["unit"]) == replica["text"]
 
 
-def write(deployment: Deployment) -> None:
+def runs_an_edit(replica: Replica) -> bool:
+    """Whether its process was started from another text than the recorded one."""
+    path = paths.UNITS / replica["unit"]
+    if is_intact(replica) or not (path.exists() and systemd.is_active(path.name)):
+        return False
+    return path.stat().st_mtime < systemd.started_at(path.name)
+
+
+def is_guarded(deployment: Deployment) -> bool:
+    return all(_files.read_text(path) == text for path, text in _guards(deployment).items())
+
+
+def guard(deployment: Deployment) -> None:
+    _install(_guards(deployment))
+
+
+def _guards(deployment: Deployment) -> dict[Path, str]:
+    if "build" not in deployment:
+        return {}
+    engine = deployment["release"]["engine"]
+    arguments = argument_lines([engine["path"], deployment["build"], str(engine["version"])])
+    text = GUARD.format(program=paths.GUARD, arguments=arguments)
+    return dict.fromkeys(map(_guard_file, record.units(deployment)), text)
+
+
+def _guard_file(name: str) -> Path:
+    return paths.GUARD_DROP_INS / f"{name}.d" / "modelops-vllm-engine.conf"
+
+
+def write(deployment: Deployment, but: Collection[str] = ()) -> None:
     _make_home(Path(deployment["release"]["home"]), deployment["release"]["user"])
     # Only if it is used, so that a unit from before the plugin can be restored on a full disk.
     if str(paths.PLUGIN) in deployment["replicas"][0]["text"]:
         confinement.install_plugin()
+    units = {paths.UNITS / each["unit"]: each["text"] for each in deployment["replicas"] if each["unit"] not in but}
+    _install({**_guards(deployment), **units})
+
+
+def _install(files: Mapping[Path, str]) -> None:
     # A list, so that every file is written before any() decides.
-    written = [_files.write(paths.UNITS / replica["unit"], replica["text"]) for replica in deployment["replicas"]]
+    written = [_files.write(path, text) for path, text in files.items()]
     if any(written):
         systemd.systemctl("daemon-reload")
 
@@ -181,9 +248,8 @@ def _make_home(home: Path, user: str) -> None:
 
 
 def start_at_boot(only: list[str]) -> None:
-    others = [unit for unit in installed() if unit not in only and systemd.boot_link(unit).is_symlink()]
-    if others:
-        systemd.systemctl("disable", "--no-reload", *others)
+    if unwanted := [unit for unit in installed() if unit not in only and systemd.boot_link(unit).is_symlink()]:
+        systemd.systemctl("disable", "--no-reload", *unwanted)
     if absent := [unit for unit in only if not systemd.boot_link(unit).is_symlink()]:
         systemd.systemctl("enable", *absent)
 
@@ -193,5 +259,8 @@ def remove(units: list[str]) -> None:
     for unit in units:
         systemd.boot_link(unit).unlink(missing_ok=True)
         (paths.UNITS / unit).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # it had no guard, or has someone's own drop-in beside it
+            _guard_file(unit).unlink()
+            _guard_file(unit).parent.rmdir()
     if units:
         systemd.systemctl("daemon-reload")

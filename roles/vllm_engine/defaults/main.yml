@@ -4,7 +4,7 @@ vllm_engine_source: nightly
 vllm_engine_variant: ""
 vllm_engine_index: https://wheels.vllm.ai
 vllm_engine_python: ""
-vllm_engine_cache_dir: "{{ vllm_host_dir }}/cache/uv"
+vllm_engine_cache_dir: "{{ lookup('modelops.vllm._variables', 'vllm_host_dir') }}/cache/uv"
 vllm_engine_package_index: ""
 vllm_engine_wheelhouse: ""
 vllm_engine_pins: []

@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Install a vLLM build
@@ -46,8 +47,7 @@ argument_specs:
         default: ""
       vllm_engine_pins:
         description: Requirements to add, which override vLLM's own and a profile's for the same package.
-        type: list
-        elements: str
+        type: raw
         default: []
       vllm_engine_driver:
         description: The driver version to choose and check builds for, as with NVIDIA's forward compatibility. Empty means the host's.
@@ -56,12 +56,12 @@ argument_specs:
       vllm_engine_kernels:
         description: Whether an install fetches prebuilt kernels. V(auto) does on a host with GPUs, and only warns of a failure.
         type: str
-        choices: [auto, required, never]
+        choices: [auto, required, never, ""]
         default: auto
       vllm_engine_on_edit:
         description: What to do about an engine whose files were changed. V(repair) installs a clean copy beside it.
         type: str
-        choices: [fail, warn, repair]
+        choices: [fail, warn, repair, ""]
         default: fail
       vllm_engine_leader:
         description: The host of the play that resolves the packages for this one. A pivot sets it.

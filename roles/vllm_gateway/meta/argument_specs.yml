@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Put HAProxy in front of vLLM
@@ -21,7 +22,7 @@ argument_specs:
         default: "127.0.0.1"
       vllm_gateway_port:
         description: The port that clients reach.
-        type: int
+        type: raw
         default: 8000
       vllm_gateway_api_key:
         description: Required of clients on every route but /health and /metrics. Hosts store only its hash.
@@ -29,9 +30,14 @@ argument_specs:
         no_log: true
         default: ""
       vllm_gateway_allow_open:
-        description: Allow an address other than loopback without a key.
-        type: bool
+        description: True allows an address other than loopback without a key, and lets a gateway that has a key lose it.
+        type: raw
         default: false
+      vllm_gateway_allow_plain:
+        description: True lets a gateway that has TLS lose it.
+        type: raw
+        default: false
+        version_added: 0.5.0
       vllm_gateway_tls_certificate:
         description: The path on the host of a PEM certificate chain, which may also hold the key.
         type: str
@@ -42,7 +48,7 @@ argument_specs:
         default: ""
       vllm_gateway_timeout:
         description: Seconds that a request may stay silent, as an unstreamed generation does until it ends.
-        type: int
+        type: raw
         default: 86400
   preflight:
     short_description: Only check the settings

@@ -1,13 +1,13 @@
 ---
 - name: Configure | Store the key's hash
   ansible.builtin.copy:
-    content: "{{ vllm_gateway_api_key | string | trim | hash('sha256') }}\n"
+    content: "{{ __vllm_gateway.api_key | hash('sha256') }}\n"
     dest: "{{ __vllm_gateway_dir }}/key.sha256"
     group: "{{ __vllm_gateway_user }}"
     mode: "0640"
   diff: false
   no_log: true
-  when: vllm_gateway_api_key | string | length > 0
+  when: __vllm_gateway.api_key | length > 0
 
 - name: Configure | Copy the certificate where the gateway can read it
   ansible.builtin.copy:
@@ -16,7 +16,7 @@
     dest: "{{ __vllm_gateway_dir }}/{{ item.key }}"
     group: "{{ __vllm_gateway_user }}"
     mode: "0640"
-  loop: "{{ {'tls.pem': vllm_gateway_tls_certificate, 'tls.pem.key': vllm_gateway_tls_key} | dict2items | selectattr('value') }}"
+  loop: "{{ {'tls.pem': __vllm_gateway.tls_certificate, 'tls.pem.key': __vllm_gateway.tls_key} | dict2items | selectattr('value') }}"
   diff: false
   # On a bare host, check mode has not made the folder.
   when: not (ansible_check_mode and vllm_host_state.record.current is none)
@@ -27,6 +27,7 @@
     dest: "{{ __vllm_gateway_dir }}/haproxy.cfg"
     mode: "0644"
     validate: /usr/sbin/haproxy -c -f %s -f {{ __vllm_gateway_dir }}/servers.cfg
+  register: __vllm_gateway_settings
 
 - name: Configure | Write the gateway's unit
   ansible.builtin.template:

@@ -2,6 +2,11 @@
 - name: Check the settings
   ansible.builtin.import_tasks: preflight.yml
 
+# A pivot that holds the host's lock has done that before its downloads.
+- name: See that the gateway stays protected
+  ansible.builtin.include_tasks: survey.yml
+  when: not __vllm_service_is_locked | default(false)
+
 - name: Install HAProxy
   ansible.builtin.include_tasks: install.yml
   when: __vllm_gateway_needs_haproxy
@@ -41,5 +46,5 @@
     - name: Refuse the new settings
       ansible.builtin.fail:
         msg: >-
-          The gateway did not take its settings. Check that {{ vllm_gateway_bind }}:{{ vllm_gateway_port }} is free on this host
+          The gateway did not take its settings. Check that {{ __vllm_gateway.bind }}:{{ __vllm_gateway.port }} is free on this host
           and that any certificate is sound. The failed task above and `journalctl -u vllm-gateway` say more.

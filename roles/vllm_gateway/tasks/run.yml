@@ -5,6 +5,7 @@
     state: started
     enabled: true
     daemon_reload: "{{ __vllm_gateway_unit is changed }}"
+  register: __vllm_gateway_start
 
 # Asked of the host instead of left to a handler, so that a new key is not lost when a run is interrupted.
 - name: Run | Look for settings that it has not loaded
@@ -14,8 +15,9 @@
   changed_when: false
   failed_when: false
 
+# A file that had to be rewritten may have been edited and loaded by hand, of which the copy knows nothing.
 - name: Run | Load them
-  when: __vllm_gateway_difference.rc != 0
+  when: __vllm_gateway_difference.rc != 0 or (__vllm_gateway_settings is changed and __vllm_gateway_start is not changed)
   block:
     - name: Run | Reload the gateway, which lets open streams finish
       ansible.builtin.systemd_service:
@@ -25,13 +27,13 @@
     # HAProxy keeps its old settings, and reports no error, when it cannot bind the new address.
     - name: Run | See that it answers with the new settings
       ansible.builtin.uri:
-        url: "{{ 'https' if vllm_gateway_tls_certificate else 'http' }}://{{ __vllm_gateway_host }}:{{ vllm_gateway_port }}/gateway"
+        url: "{{ 'https' if __vllm_gateway.tls_certificate else 'http' }}://{{ __vllm_gateway_host }}:{{ __vllm_gateway.port }}/gateway"
         status_code: 204
         validate_certs: false
         use_proxy: false
         timeout: 5
       vars:
-        __vllm_gateway_host: "{{ '[%s]' % vllm_gateway_bind if ':' in vllm_gateway_bind else vllm_gateway_bind }}"
+        __vllm_gateway_host: "{{ '[%s]' % __vllm_gateway.bind if ':' in __vllm_gateway.bind else __vllm_gateway.bind }}"
       register: __vllm_gateway_answer
       until: __vllm_gateway_answer is succeeded
       retries: 3

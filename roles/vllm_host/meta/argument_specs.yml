@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Prepare a host for vLLM
@@ -24,15 +25,15 @@ argument_specs:
         default: /opt/modelops-vllm
       vllm_host_environment:
         description: Variables for downloads and installs, such as a proxy. They show in process lists, so put no secret here.
-        type: dict
+        type: raw
         default: {}
       vllm_host_require_gpus:
         description: Refuse a host on which nvidia-smi shows no card.
-        type: bool
+        type: raw
         default: true
       vllm_host_compilers:
         description: Install gcc and Python's headers, with which Triton and FlashInfer build kernels at run time.
-        type: bool
+        type: raw
         default: true
   survey:
     short_description: Only look at the host

@@ -1,7 +1,8 @@
 ---
+# A pivot that holds the host's lock has just done that.
 - name: Look at the host
   ansible.builtin.import_tasks: survey.yml
-  when: vllm_host_state is not defined
+  when: not __vllm_service_is_locked | default(false)
 
 - name: Install packages
   ansible.builtin.include_tasks: packages.yml
@@ -12,9 +13,9 @@
 # A system account, because logind clears a login account's shared memory when its last session ends.
 - name: Create the service account
   ansible.builtin.user:
-    name: "{{ vllm_host_user }}"
+    name: "{{ __vllm_host.user }}"
     system: true
-    home: "{{ vllm_host_dir }}/home"
+    home: "{{ __vllm_host.dir }}/home"
     create_home: false
     shell: /usr/sbin/nologin
 

@@ -13,11 +13,11 @@
     # Debian would start each package's service as it is installed.
     policy_rc_d: 101
     lock_timeout: 300
-  environment: "{{ vllm_host_environment }}"
+  environment: "{{ __vllm_host.environment }}"
   when: not ansible_check_mode and vllm_host_state.system.family == 'debian'
 
 - name: Packages | Install with dnf
   ansible.builtin.dnf:
     name: "{{ __vllm_host_install }}"
-  environment: "{{ vllm_host_environment }}"
+  environment: "{{ __vllm_host.environment }}"
   when: not ansible_check_mode and vllm_host_state.system.family == 'rhel'

@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Check a model against an engine, then fetch it
@@ -31,16 +32,15 @@ argument_specs:
         required: true
       vllm_model_serve:
         description: The options to check.
-        type: dict
+        type: raw
         default: {}
       vllm_model_env:
         description: The server's variables, to check as well.
-        type: dict
+        type: raw
         default: {}
       vllm_model_waive:
         description: Checks of the model, by name, whose failure is only a warning.
-        type: list
-        elements: str
+        type: raw
         default: []
       vllm_model_cache_dir:
         description: Where weights go, in the Hub's cache layout. Choose a large disk that the service account can read.
@@ -56,17 +56,17 @@ argument_specs:
       vllm_model_verify:
         description: V(auto) hashes a file once. V(full) hashes them all again.
         type: str
-        choices: [auto, full]
+        choices: [auto, full, ""]
         default: auto
       vllm_model_spare_bytes:
         description: How much of the disk must still be free after a download.
-        type: int
+        type: raw
         default: 268435456
       vllm_model_stall_timeout:
         description: The seconds without a new byte after which a download is restarted.
-        type: float
+        type: raw
         default: 300
       vllm_model_retries:
         description: How often a download is tried again without getting further.
-        type: int
+        type: raw
         default: 5

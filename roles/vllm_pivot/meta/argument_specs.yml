@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Move hosts to another model, layout or engine
@@ -58,7 +59,7 @@ argument_specs:
         type: str
       vllm_pivot_nodes:
         description: For a plan with O(vllm_pivot_hardware), how many such hosts serve one replica.
-        type: int
+        type: raw
         default: 1
         version_added: 0.2.0
       vllm_pivot_default_engine:
@@ -67,38 +68,35 @@ argument_specs:
         default: nightly
       vllm_pivot_catalogs:
         description: Folders of your own profiles on the controller.
-        type: list
-        elements: str
+        type: raw
         default: []
       vllm_pivot_serve:
         description: Serve options over the profile's, for the inventory.
-        type: dict
+        type: raw
         default: {}
       vllm_pivot_extra_serve:
         description: Serve options over those, for the command line.
-        type: dict
+        type: raw
         default: {}
       vllm_pivot_env:
         description: Variables for vLLM over the profile's.
-        type: dict
+        type: raw
         default: {}
       vllm_pivot_smoke:
         description: Settings of the smoke gate over the profile's.
-        type: dict
+        type: raw
         default: {}
       vllm_pivot_bench:
         description: Settings of the bench gate over the profile's.
-        type: dict
+        type: raw
         default: {}
       vllm_pivot_waive:
         description: Checks of the fit, gpus and model gates, and a group's V(listeners), by name, whose failure is only a warning.
-        type: list
-        elements: str
+        type: raw
         default: []
       vllm_pivot_batches:
         description: How many hosts switch together, as counts or percentages. The last one repeats.
-        type: list
-        elements: raw
+        type: raw
         default: [1, 2, 4, 8]
       vllm_pivot_max_hosts:
         description: Switch only this many hosts, the first that need it, and leave the others staged. Empty means all.
@@ -107,7 +105,7 @@ argument_specs:
         version_added: 0.2.0
       vllm_pivot_take_back:
         description: When a rollout stops, also return the hosts that had switched.
-        type: bool
+        type: raw
         default: false
       vllm_pivot_before_switch:
         description: The absolute path of a task file to run before each host's switch.
@@ -119,7 +117,7 @@ argument_specs:
         default: ""
       vllm_pivot_share_compile_cache:
         description: Hand the first host's compile caches to later hosts with the same cards and release.
-        type: bool
+        type: raw
         default: true
       vllm_pivot_rollback_to:
         description: For rollback, a release's id or a model's name. Empty means the previous release.
@@ -137,17 +135,17 @@ argument_specs:
         description:
           - This run is one job of a workflow, such as AWX's.
           - The plan then publishes O(vllm_pivot_resolved), a stage or a pivot keeps to it, and a rollback undoes only what the workflow switched.
-        type: bool
+        type: raw
         default: false
         version_added: 0.2.0
       vllm_pivot_resolved:
         description: In a workflow, the plan's artifact, with each host's engine and commits.
-        type: dict
+        type: raw
         default: {}
         version_added: 0.2.0
       vllm_pivot_staged:
         description: In a workflow, the artifact of the first job that staged, with each host's release before and after.
-        type: dict
+        type: raw
         default: {}
         version_added: 0.2.0
   plan:

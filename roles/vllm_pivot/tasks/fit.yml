@@ -6,7 +6,7 @@
     draft: "{{ __vllm_pivot_request.snapshots[1].repo | default(omit) }}"
     draft_revision: "{{ __vllm_pivot_request.snapshots[1].commit | default(__vllm_pivot_request.snapshots[1].revision) | default(omit) }}"
     hardware: "{{ __vllm_pivot_hardware }}"
-    gpus: "{{ vllm_service_gpus }}"
+    gpus: "{{ __vllm_service.gpus }}"
     nodes: "{{ __vllm_pivot_nodes }}"
     layout: "{{ omit if __vllm_pivot_request.is_layout_open else __vllm_pivot_request.layout }}"
     current_layout: "{{ __vllm_pivot_request.current_layout }}"
@@ -15,23 +15,23 @@
     engine_version: "{{ __vllm_pivot_request.expected_version }}"
     compare: "{{ __vllm_pivot_stored is defined }}"
     stored: "{{ __vllm_pivot_stored | default({}) }}"
-    waive: "{{ vllm_pivot_waive }}"
-    token: "{{ vllm_model_token or omit }}"
-    endpoint: "{{ vllm_model_endpoint or omit }}"
-    hub_cache_dir: "{{ vllm_model_cache_dir }}"
-    cache_dir: "{{ vllm_host_dir }}/cache/fit"
-  environment: "{{ vllm_host_environment }}"
+    waive: "{{ __vllm_pivot.waive }}"
+    token: "{{ __vllm_model.token or omit }}"
+    endpoint: "{{ __vllm_model.endpoint or omit }}"
+    hub_cache_dir: "{{ __vllm_model.cache_dir }}"
+    cache_dir: "{{ __vllm_host.dir }}/cache/fit"
+  environment: "{{ __vllm_host.environment }}"
   register: __vllm_pivot_fit
 
 - name: Fit | Check the cards for that layout
   modelops.vllm.vllm_host_check:
     hardware: "{{ __vllm_pivot_hardware }}"
-    gpus: "{{ vllm_service_gpus }}"
+    gpus: "{{ __vllm_service.gpus }}"
     nodes: "{{ __vllm_pivot_nodes }}"
     layout: "{{ __vllm_pivot_fit.layout }}"
     serve: "{{ __vllm_pivot_request.serve }}"
     env: "{{ __vllm_pivot_request.env }}"
     replaces: "{{ __vllm_pivot_current.replicas | default([]) | map(attribute='unit') + vllm_service_pivot.take_over | default([]) }}"
-    waive: "{{ vllm_pivot_waive }}"
+    waive: "{{ __vllm_pivot.waive }}"
   register: __vllm_pivot_gpus
   when: __vllm_pivot_hardware is mapping

@@ -30,23 +30,26 @@
       vars:
         vllm_model_engine: "{{ vllm_engine_result.engine }}"
         vllm_model_snapshots: "{{ __vllm_pivot_request.snapshots }}"
-        vllm_model_serve: "{{ __vllm_pivot_request.serve }}"
-        vllm_model_env: "{{ __vllm_pivot_request.env }}"
-        vllm_model_waive: "{{ vllm_pivot_waive }}"
+        __vllm_model_given:
+          serve: "{{ __vllm_pivot_request.serve }}"
+          env: "{{ __vllm_pivot_request.env }}"
+          waive: "{{ __vllm_pivot.waive }}"
 
     - name: Put the release together
       ansible.builtin.set_fact:
         __vllm_pivot_release: "{{ __vllm_pivot_staged_release | combine({'group': __vllm_pivot_place.group} if __vllm_pivot_place.group else {}) }}"
+        __vllm_pivot_baseline: "{{ __vllm_pivot_request.baseline }}"
 
     - name: Write its units
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_service
       vars:
-        vllm_service_release: "{{ __vllm_pivot_release }}"
+        __vllm_service_given:
+          release: "{{ __vllm_pivot_release }}"
 
     - name: Hold the release to what the workflow staged
       ansible.builtin.import_tasks: workflow_staged.yml
-      when: vllm_pivot_workflow | bool and not ansible_check_mode
+      when: __vllm_pivot.workflow and not ansible_check_mode
 
     - name: Set up the gateway
       ansible.builtin.import_role:
@@ -64,6 +67,10 @@
 
 - name: See that a group's nodes agree
   ansible.builtin.import_tasks: agree.yml
+
+- name: Keep the gates of the staging
+  ansible.builtin.set_fact:
+    __vllm_pivot_staged_gates: "{{ __vllm_pivot_fit_gates | combine(__vllm_pivot_supply_gates) }}"
 
 - name: Note the gates so far
   ansible.builtin.set_fact:

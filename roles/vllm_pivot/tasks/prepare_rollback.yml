@@ -1,6 +1,6 @@
 ---
 - name: Prepare rollback | Choose each host's release before any changes
-  when: not vllm_pivot_workflow | bool
+  when: not __vllm_pivot.workflow
   any_errors_fatal: true
   block:
     - name: Prepare rollback | Look at the host
@@ -8,15 +8,14 @@
 
     - name: Prepare rollback | Find the release in the host's record  # noqa: run-once[task]
       ansible.builtin.set_fact:
-        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(__vllm_pivot_named) }}"
+        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(__vllm_pivot.rollback_to) }}"
       vars:
-        __vllm_pivot_named: "{{ vllm_pivot_rollback_to | default('', true) | string }}"
         __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
       run_once: true
 
 - name: Prepare rollback | Choose only the hosts that the workflow switched
   ansible.builtin.import_tasks: workflow_undo.yml
-  when: vllm_pivot_workflow | bool
+  when: __vllm_pivot.workflow
 
 - name: Prepare rollback | Check the groups that serve one replica  # noqa: run-once[task]
   ansible.builtin.set_fact:
@@ -24,7 +23,7 @@
   vars:
     # In a workflow, each host has found only its own.
     __vllm_pivot_all_targets: >-
-      {{ ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_targets') | combine if vllm_pivot_workflow | bool else __vllm_pivot_targets }}
+      {{ ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_targets') | combine if __vllm_pivot.workflow else __vllm_pivot_targets }}
   run_once: true
   any_errors_fatal: true
 
@@ -46,7 +45,15 @@
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_service
       vars:
-        vllm_service_release: "{{ __vllm_pivot_release }}"
+        __vllm_service_given:
+          release: "{{ __vllm_pivot_release }}"
+
+    - name: Prepare rollback | Refuse a release whose engine has become the current one's
+      ansible.builtin.fail:
+        msg: >-
+          The engine {{ __vllm_pivot_release.engine.path }} no longer holds the build with which that release passed.
+          Put that build back, or name another release with vllm_pivot_rollback_to.
+      when: vllm_service_result.id == __vllm_pivot_serving_id != __vllm_pivot_targets[inventory_hostname].id
 
     - name: Prepare rollback | Note that it is staged
       ansible.builtin.import_tasks: staged.yml

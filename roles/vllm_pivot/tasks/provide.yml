@@ -1,4 +1,10 @@
 ---
+- name: Provide | See that the gateway stays protected
+  ansible.builtin.import_role:
+    name: modelops.vllm.vllm_gateway
+    tasks_from: protection
+  when: __vllm_pivot_place.head | length == 0
+
 - name: Provide | Lock the host
   ansible.builtin.import_tasks: lock.yml
 
@@ -10,6 +16,7 @@
   ansible.builtin.import_role:
     name: modelops.vllm.vllm_engine
   vars:
-    vllm_engine_source: "{{ __vllm_pivot_request.engine.source }}"
-    vllm_engine_leader: "{{ __vllm_pivot_request.engine.leader }}"
-    __vllm_engine_all_pins: "{{ __vllm_pivot_request.engine.pins }}"
+    __vllm_engine_given:
+      source: "{{ __vllm_pivot_request.engine.source }}"
+      leader: "{{ __vllm_pivot_request.engine.leader }}"
+      pins: "{{ __vllm_pivot_request.engine.pins }}"

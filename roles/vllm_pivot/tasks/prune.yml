@@ -13,11 +13,11 @@
         name: modelops.vllm.vllm_model
         tasks_from: prune
       vars:
-        __vllm_model_keep: "{{ 1 if vllm_pivot_prune_keep in ['', none] else vllm_pivot_prune_keep }}"
+        __vllm_model_keep: "{{ __vllm_pivot.prune_keep }}"
 
     - name: Prune | Note it
       ansible.builtin.set_fact:
-        vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': __vllm_pivot_outcome, 'notes': __vllm_model_pruned.lines}) }}"
+        vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': __vllm_pivot_outcome, 'notes': __vllm_model_pruned.lines}, list_merge='append') }}"
       vars:
         __vllm_pivot_outcome: "{{ 'unchanged' if __vllm_model_pruned is not changed else 'would prune' if ansible_check_mode else 'pruned' }}"
 

@@ -11,8 +11,10 @@
 - name: Remove | Remove the services
   environment: "{{ __vllm_pivot_lease }}"
   block:
-    - name: Remove | Lock the host
-      ansible.builtin.import_tasks: lock.yml
+    # Not through lock.yml, which refuses the very hosts for which this is the way out.
+    - name: Remove | Note that the next step locks the host
+      ansible.builtin.set_fact:
+        __vllm_service_is_locked: true
 
     - name: Remove | Stop and delete every unit of the collection
       modelops.vllm.vllm_release:

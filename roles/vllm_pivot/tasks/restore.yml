@@ -6,14 +6,15 @@
     pivot: "{{ vllm_service_pivot }}"
   register: __vllm_pivot_restore
   ignore_errors: true
-  when: __vllm_pivot_start is defined and not __vllm_pivot_start.untouched | default(false)
+  when: __vllm_pivot_start | length > 0 and not __vllm_pivot_start.untouched | default(false)
 
 - name: Restore | Note how it went
   ansible.builtin.set_fact:
     vllm_pivot_state: "{{ vllm_pivot_state | combine(__vllm_pivot_row, recursive=true) }}"
+    __vllm_pivot_serving_id: "{{ __vllm_pivot_restore.id | default(__vllm_pivot_serving_id) }}"
   vars:
     __vllm_pivot_row:
-      outcome: "{{ 'failed' if __vllm_pivot_restore is skipped else 'ROLLBACK FAILED' if __vllm_pivot_restore is failed else 'rolled back' }}"
+      outcome: "{{ __vllm_pivot_restore | modelops.vllm._restored_outcome(__vllm_pivot_start.id | default(''), __vllm_pivot_serving_id) }}"
       serving: "{{ vllm_pivot_state.serving if __vllm_pivot_restore is skipped else __vllm_pivot_restore.serving | default('unknown') }}"
       gates: "{{ __vllm_pivot_gates | combine({'restored': __vllm_pivot_restore | modelops.vllm._checks}) }}"
       points: "{{ __vllm_pivot_bench.points | default([]) }}"

@@ -6,18 +6,16 @@
 
 - name: Survey | Refuse a cap that is no count
   ansible.builtin.fail:
-    msg: vllm_pivot_max_hosts is '{{ vllm_pivot_max_hosts }}'. Give a whole number from 1 up, or leave it empty to switch every host.
-  when: __vllm_pivot_cap is not match('([1-9][0-9]*)?$')
+    msg: vllm_pivot_max_hosts is '{{ __vllm_pivot.max_hosts }}'. Give a whole number from 1 up, or leave it empty to switch every host.
+  when: __vllm_pivot.max_hosts is not match('([1-9][0-9]*)?$')
 
 - name: Survey | Gather the settings of a switch
   ansible.builtin.import_role:
     name: modelops.vllm.vllm_service
     tasks_from: settings
 
-# What the report says of a host that drops out without another word.
 - name: Survey | Open the host's row of the report
-  ansible.builtin.set_fact:
-    vllm_pivot_state: {outcome: lost, serving: unknown, gates: {}, notes: []}
+  ansible.builtin.import_tasks: forget.yml
 
 - name: Survey | Look at the host
   ansible.builtin.import_role:
@@ -33,9 +31,9 @@
     __vllm_pivot_survey:
       state: "{{ vllm_host_state }}"
       settings:
-        group: "{{ vllm_service_group }}"
-        interface: "{{ vllm_service_node_interface }}"
-        address: "{{ vllm_service_node_address }}"
-        port: "{{ vllm_service_node_port | int }}"
-        gpus: "{{ vllm_service_gpus }}"
+        group: "{{ __vllm_service.group }}"
+        interface: "{{ __vllm_service.node_interface }}"
+        address: "{{ __vllm_service.node_address }}"
+        port: "{{ __vllm_service.node_port }}"
+        gpus: "{{ __vllm_service.gpus }}"
     __vllm_pivot_serving_id: "{{ vllm_host_state.record.current.id | default('') }}"

@@ -5,5 +5,6 @@
   ansible.builtin.include_tasks: "{{ 'would_switch.yml' if ansible_check_mode else 'switch_host.yml' }}"
   when:
     - vllm_pivot_state.outcome == 'staged' and __vllm_pivot_head | length == 0
-    - __vllm_pivot_troubled | difference(__vllm_pivot_given_up | default([])) | length == 0
-    - not __vllm_pivot_cap or inventory_hostname in ansible_play_hosts_all | modelops.vllm._first_to_switch(__vllm_pivot_states, __vllm_pivot_cap | int)
+    - __vllm_pivot_troubled | difference(__vllm_pivot_given_up) | length == 0
+    - not __vllm_pivot.max_hosts
+      or inventory_hostname in ansible_play_hosts_all | modelops.vllm._first_to_switch(__vllm_pivot_states, __vllm_pivot.max_hosts | int)

@@ -1,7 +1,11 @@
 ---
-- name: Switch host | Note that it has begun
+- name: Switch host | Note that it has begun, and drop the gates of an earlier switch
   ansible.builtin.set_fact:
     vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': 'switching'}) }}"
+    __vllm_pivot_start: {}
+    __vllm_pivot_smoke: {}
+    __vllm_pivot_bench: {}
+    __vllm_pivot_smoke_again: {}
 
 - name: Switch host | Start, gate and commit
   environment: "{{ __vllm_pivot_lease }}"
@@ -19,8 +23,8 @@
       when: __vllm_pivot_cache_files | length > 0
 
     - name: Switch host | Run the before-switch hook
-      ansible.builtin.include_tasks: "{{ vllm_pivot_before_switch }}"
-      when: vllm_pivot_before_switch | length > 0
+      ansible.builtin.include_tasks: "{{ __vllm_pivot.before_switch }}"
+      when: __vllm_pivot.before_switch | length > 0
 
     # From here to the commit, every task is outage.
     - name: Switch host | Start the release behind the gateway
@@ -34,8 +38,12 @@
     - name: Switch host | Run the gates
       ansible.builtin.import_tasks: gates.yml
       vars:
-        __vllm_pivot_urls: "{{ __vllm_pivot_start.urls }}"
-        __vllm_pivot_indexes: "{{ __vllm_pivot_start.gpus }}"
+        __vllm_pivot_gated:
+          release: "{{ __vllm_pivot_release }}"
+          smoke: "{{ __vllm_pivot_smoke_arguments }}"
+          urls: "{{ __vllm_pivot_start.urls }}"
+          gpus: "{{ __vllm_pivot_start.gpus }}"
+          baseline: "{{ __vllm_pivot_baseline }}"
 
     - name: Switch host | Commit it and open the gateway
       modelops.vllm.vllm_release:
@@ -71,8 +79,8 @@
   when: vllm_pivot_state.serving not in ['nothing', 'unknown']
   block:
     - name: Switch host | Run the after-switch hook
-      ansible.builtin.include_tasks: "{{ vllm_pivot_after_switch }}"
-      when: vllm_pivot_after_switch | length > 0
+      ansible.builtin.include_tasks: "{{ __vllm_pivot.after_switch }}"
+      when: __vllm_pivot.after_switch | length > 0
 
   rescue:
     - name: Switch host | Note the hook's failure

@@ -2,7 +2,9 @@
 - name: Take back host | Aim at the release that it had
   ansible.builtin.set_fact:
     __vllm_pivot_release: "{{ __vllm_pivot_current.release }}"
-    __vllm_pivot_is_going_back: true
+    __vllm_pivot_abandoned_id: "{{ __vllm_pivot_serving_id }}"
+    __vllm_pivot_staged_gates: {}
+    __vllm_pivot_baseline: []  # going back is never held up for being slower
     __vllm_pivot_cache: {key: ""}
 
 - name: Take back host | Switch to it
@@ -11,4 +13,5 @@
 - name: Take back host | Note it
   ansible.builtin.set_fact:
     vllm_pivot_state: "{{ vllm_pivot_state | combine({'outcome': 'taken back'}) }}"
-  when: vllm_pivot_state.outcome == 'switched'
+  # Where the switch only gated a changed engine, the build from before is gone.
+  when: vllm_pivot_state.outcome == 'switched' and __vllm_pivot_serving_id != __vllm_pivot_abandoned_id

@@ -12,11 +12,12 @@
     - name: Verify | Run the gates
       ansible.builtin.import_tasks: gates.yml
       vars:
-        __vllm_pivot_release: "{{ __vllm_pivot_current.release }}"
-        __vllm_pivot_smoke_arguments: "{{ __vllm_pivot_current.release | modelops.vllm._smoke_arguments(vllm_host_state.record) }}"
-        __vllm_pivot_indexes: "{{ __vllm_pivot_current.replicas[0].gpus }}"
-        __vllm_pivot_baseline: "{{ __vllm_pivot_current.points }}"
-        __vllm_pivot_urls: "{{ vllm_host_state.urls }}"
+        __vllm_pivot_gated:
+          release: "{{ __vllm_pivot_current.release }}"
+          smoke: "{{ __vllm_pivot_current.release | modelops.vllm._smoke_arguments(vllm_host_state.record) }}"
+          urls: "{{ vllm_host_state.urls }}"
+          gpus: "{{ __vllm_pivot_current.replicas[0].gpus }}"
+          baseline: "{{ __vllm_pivot_current.points }}"
       when: vllm_host_state.urls | length > 0  # a group's worker has none
 
   rescue:

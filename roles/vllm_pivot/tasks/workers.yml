@@ -12,7 +12,7 @@
   when:
     - __vllm_pivot_place.former_head | length > 0
     - __vllm_pivot_states[__vllm_pivot_head].outcome | default('switched') in ['switched', 'unchanged', 'would switch']
-    - vllm_pivot_state.outcome == 'staged' and __vllm_pivot_troubled | difference(__vllm_pivot_given_up | default([])) | length == 0
+    - vllm_pivot_state.outcome == 'staged' and __vllm_pivot_troubled | difference(__vllm_pivot_given_up) | length == 0
   # Not a block, whose conditions would be asked again for each task of the switch.
   ansible.builtin.include_tasks: leave_group.yml
 

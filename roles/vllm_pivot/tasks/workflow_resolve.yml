@@ -1,15 +1,15 @@
 ---
 - name: Workflow resolve | Refuse a plan without hosts
   ansible.builtin.fail:
-    msg: A workflow plans for the hosts that it will switch, and hardware is set to {{ vllm_pivot_hardware }}. Leave it empty.
-  when: vllm_pivot_hardware | length > 0
+    msg: A workflow plans for the hosts that it will switch, and hardware is set to {{ __vllm_pivot.hardware }}. Leave it empty.
+  when: __vllm_pivot.hardware | length > 0
 
 - name: Workflow resolve | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
   modelops.vllm.vllm_resolve:
     requests: "{{ __vllm_pivot_requests }}"
-    token: "{{ vllm_model_token or omit }}"
-    endpoint: "{{ vllm_model_endpoint or omit }}"
-  environment: "{{ vllm_host_environment }}"
+    token: "{{ __vllm_model.token or omit }}"
+    endpoint: "{{ __vllm_model.endpoint or omit }}"
+  environment: "{{ __vllm_host.environment }}"
   run_once: true
   register: __vllm_pivot_pinned
 

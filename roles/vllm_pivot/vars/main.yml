@@ -1,25 +1,28 @@
 ---
+# What a calling role gives comes last, out of reach of an empty extra variable.
+__vllm_pivot: "{{ lookup('modelops.vllm._variables', 'vllm_pivot') | combine(__vllm_pivot_given | default({})) }}"
+
 __vllm_pivot_wishes:
-  model: "{{ vllm_pivot_model }}"
-  catalogs: "{{ vllm_pivot_catalogs }}"
-  layout: "{{ vllm_pivot_layout }}"
-  speculative: "{{ vllm_pivot_speculative }}"
-  engine: "{{ vllm_pivot_engine }}"
-  default_engine: "{{ vllm_pivot_default_engine }}"
-  revision: "{{ vllm_pivot_revision }}"
-  serve: "{{ vllm_pivot_serve }}"
-  extra_serve: "{{ vllm_pivot_extra_serve }}"
-  env: "{{ vllm_pivot_env }}"
-  smoke: "{{ vllm_pivot_smoke }}"
-  bench: "{{ vllm_pivot_bench }}"
-  variant: "{{ vllm_engine_variant }}"
-  index: "{{ vllm_engine_index }}"
-  package_index: "{{ vllm_engine_package_index }}"
-  pins: "{{ vllm_engine_pins }}"
-  driver: "{{ vllm_engine_driver }}"
-  python: "{{ vllm_engine_python }}"
-  endpoint: "{{ vllm_model_endpoint }}"
-  cache_dir: "{{ vllm_model_cache_dir }}"
+  model: "{{ __vllm_pivot.model }}"
+  catalogs: "{{ __vllm_pivot.catalogs }}"
+  layout: "{{ __vllm_pivot.layout }}"
+  speculative: "{{ __vllm_pivot.speculative }}"
+  engine: "{{ __vllm_pivot.engine }}"
+  default_engine: "{{ __vllm_pivot.default_engine }}"
+  revision: "{{ __vllm_pivot.revision }}"
+  serve: "{{ __vllm_pivot.serve }}"
+  extra_serve: "{{ __vllm_pivot.extra_serve }}"
+  env: "{{ __vllm_pivot.env }}"
+  smoke: "{{ __vllm_pivot.smoke }}"
+  bench: "{{ __vllm_pivot.bench }}"
+  variant: "{{ __vllm_engine.variant }}"
+  index: "{{ __vllm_engine.index }}"
+  package_index: "{{ __vllm_engine.package_index }}"
+  pins: "{{ __vllm_engine.pins }}"
+  driver: "{{ __vllm_engine.driver }}"
+  python: "{{ __vllm_engine.python }}"
+  endpoint: "{{ __vllm_model.endpoint }}"
+  cache_dir: "{{ __vllm_model.cache_dir }}"
 
 __vllm_pivot_host_hardware:
   gpus: "{{ vllm_host_state.gpus }}"
@@ -34,7 +37,7 @@ __vllm_pivot_requests: >-
   {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request'])))
      | modelops.vllm._shared_requests(__vllm_pivot_places, __vllm_pivot_surveys) }}
 __vllm_pivot_members: "{{ __vllm_pivot_place.group.nodes | default([]) | map(attribute='name') }}"
-__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (vllm_pivot_nodes | default(1, true) if vllm_pivot_hardware else 1) }}"
+__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (__vllm_pivot.nodes or 1 if __vllm_pivot.hardware else 1) }}"
 
 __vllm_pivot_staged_release:
   name: "{{ __vllm_pivot_request.name }}"
@@ -46,28 +49,33 @@ __vllm_pivot_staged_release:
   env: "{{ __vllm_pivot_request.env }}"
   smoke: "{{ __vllm_pivot_request.smoke }}"
   bench: "{{ __vllm_pivot_request.bench }}"
-  user: "{{ vllm_host_user }}"
-  home: "{{ vllm_host_dir }}/home/{{ vllm_engine_result.engine.id }}"
-  address: "{{ vllm_service_address }}"
+  user: "{{ __vllm_host.user }}"
+  home: "{{ __vllm_host.dir }}/home/{{ vllm_engine_result.engine.id }}"
+  address: "{{ __vllm_service.address }}"
 
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
 __vllm_pivot_states: "{{ dict(__vllm_pivot_names | zip(__vllm_pivot_names | map('extract', hostvars, 'vllm_pivot_state'))) }}"
 # The first play's hosts. The play that switches lacks the workers of groups.
 __vllm_pivot_names: "{{ __vllm_pivot_fleet | default(ansible_play_hosts_all) }}"
 __vllm_pivot_troubled: "{{ __vllm_pivot_states | modelops.vllm._troubled(ansible_play_batch) }}"
-__vllm_pivot_cap: "{{ '' if vllm_pivot_max_hosts is none else vllm_pivot_max_hosts | string | trim }}"
+__vllm_pivot_fit_gates:
+  fit: "{{ __vllm_pivot_fit | modelops.vllm._checks }}"
+  gpus: "{{ __vllm_pivot_gpus | modelops.vllm._checks }}"
+__vllm_pivot_supply_gates:
+  engine: "{{ (vllm_engine_result or __vllm_engine_resolved) | modelops.vllm._checks }}"
+  model: "{{ vllm_model_check_result | modelops.vllm._checks }}"
+  weights: "{{ vllm_model_weights_result | modelops.vllm._checks }}"
+# Those of the staging are kept in a fact, so that they never count for another release.
 __vllm_pivot_gates:
-  fit: "{{ __vllm_pivot_fit | default({}) | modelops.vllm._checks }}"
-  gpus: "{{ __vllm_pivot_gpus | default({}) | modelops.vllm._checks }}"
-  engine: "{{ vllm_engine_result | default(__vllm_engine_resolved) | default({}) | modelops.vllm._checks }}"
-  model: "{{ vllm_model_check_result | default({}) | modelops.vllm._checks }}"
-  weights: "{{ vllm_model_weights_result | default({}) | modelops.vllm._checks }}"
-  start: "{{ __vllm_pivot_start | default({}) | modelops.vllm._checks }}"
-  smoke: "{{ __vllm_pivot_smoke | default({}) | modelops.vllm._checks }}"
-  bench: "{{ __vllm_pivot_bench | default({}) | modelops.vllm._checks }}"
-  smoke again: "{{ __vllm_pivot_smoke_again | default({}) | modelops.vllm._checks }}"
-# Going back is never held up for being slower.
-__vllm_pivot_baseline: "{{ __vllm_pivot_request.baseline if __vllm_pivot_request is defined and not __vllm_pivot_is_going_back | default(false) else [] }}"
+  fit: "{{ __vllm_pivot_staged_gates.fit | default([]) }}"
+  gpus: "{{ __vllm_pivot_staged_gates.gpus | default([]) }}"
+  engine: "{{ __vllm_pivot_staged_gates.engine | default([]) }}"
+  model: "{{ __vllm_pivot_staged_gates.model | default([]) }}"
+  weights: "{{ __vllm_pivot_staged_gates.weights | default([]) }}"
+  start: "{{ __vllm_pivot_start | modelops.vllm._checks }}"
+  smoke: "{{ __vllm_pivot_smoke | modelops.vllm._checks }}"
+  bench: "{{ __vllm_pivot_bench | modelops.vllm._checks }}"
+  smoke again: "{{ __vllm_pivot_smoke_again | modelops.vllm._checks }}"
 __vllm_pivot_before:
   serving: "{{ vllm_host_state.serving }}"
   points: "{{ __vllm_pivot_current.points | default([]) }}"

@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Write a release's systemd units
@@ -34,7 +35,7 @@ argument_specs:
     options: &options
       vllm_service_release:
         description: The release to write units for, as the host's record holds one. Empty installs only the agent.
-        type: dict
+        type: raw
         default: {}
       vllm_service_address:
         description: The loopback address on which replicas listen.
@@ -42,53 +43,51 @@ argument_specs:
         default: "127.0.0.1"
       vllm_service_first_port:
         description: Replicas take the first free ports from here.
-        type: int
+        type: raw
         default: 18100
       vllm_service_gpus:
         description: The only GPUs to use, by index. Empty means all.
-        type: list
-        elements: int
+        type: raw
         default: []
       vllm_service_side_by_side:
         description: Start beside the current release when enough GPUs are free, or when its GPUs have memory for both.
-        type: bool
+        type: raw
         default: true
       vllm_service_drain_timeout:
         description: Seconds that requests in flight get to finish.
-        type: int
+        type: raw
         default: 120
       vllm_service_gpu_release_timeout:
         description: Seconds to wait for GPU memory to be freed.
-        type: int
+        type: raw
         default: 120
       vllm_service_head_start_timeout:
         description: Seconds that a switch in place gives vLLM to import while the current release still serves. With 0, it gets no head start.
-        type: int
+        type: raw
         default: 300
       vllm_service_start_timeout:
         description: Seconds for a whole start.
-        type: int
+        type: raw
         default: 3600
       vllm_service_stall_timeout:
         description: Seconds that a start may go without a new log line, a new process or more memory in use.
-        type: int
+        type: raw
         default: 600
       vllm_service_revert_after:
         description: Seconds without a sign of the controller after which a host undoes its switch and its lock expires.
-        type: int
+        type: raw
         default: 120
       vllm_service_reconnect_timeout:
         description: Seconds that the controller keeps trying a host that it lost in a switch.
-        type: int
+        type: raw
         default: 600
       vllm_service_hang_timeout:
         description: Seconds without work or an answer after which the watchdog restarts an engine.
-        type: int
+        type: raw
         default: 300
       vllm_service_take_over:
         description: Hand-written units, such as V(vllm.service), that the switch stops, a rollback starts again and the commit disables.
-        type: list
-        elements: str
+        type: raw
         default: []
         version_added: 0.2.0
       vllm_service_group:
@@ -108,7 +107,7 @@ argument_specs:
         version_added: 0.2.0
       vllm_service_node_port:
         description: The head's port where a group's ranks meet. The next one is used too, on every node.
-        type: int
+        type: raw
         default: 29501
         version_added: 0.2.0
   settings:

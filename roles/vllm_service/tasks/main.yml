@@ -1,24 +1,25 @@
 ---
+# A pivot that holds the host's lock has gathered them, and the lock is in their name.
 - name: Gather the settings
   ansible.builtin.include_tasks: settings.yml
-  when: vllm_service_pivot is not defined
+  when: not __vllm_service_is_locked | default(false)
 
 - name: Install the agent and its timers
   modelops.vllm.vllm_agent:
     python: "{{ vllm_host_python }}"
-    hang_timeout: "{{ vllm_service_hang_timeout }}"
+    hang_timeout: "{{ __vllm_service.hang_timeout }}"
 
 - name: Write the units
   modelops.vllm.vllm_release:
     state: staged
-    release: "{{ vllm_service_release }}"
+    release: "{{ __vllm_service.release }}"
     pivot: "{{ vllm_service_pivot }}"
   register: vllm_service_result
-  when: vllm_service_release | length > 0
+  when: __vllm_service.release | length > 0
 
 # Writing units takes the host's lock, which a pivot gives back in its report.
 - name: Unlock the host, outside a pivot
   modelops.vllm.vllm_release:
     state: unlocked
     pivot: "{{ vllm_service_pivot }}"
-  when: vllm_service_release | length > 0 and vllm_pivot_state is not defined
+  when: __vllm_service.release | length > 0 and not __vllm_service_is_locked | default(false)

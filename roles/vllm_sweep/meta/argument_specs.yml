@@ -1,4 +1,5 @@
 ---
+# What is not text has the type raw, since Ansible would refuse an empty value. plugin_utils/_variables.py checks the types.
 argument_specs:
   main:
     short_description: Stage a sweep of a model's layouts
@@ -51,7 +52,7 @@ argument_specs:
         type: path
       vllm_sweep_point_timeout:
         description: Seconds for one point.
-        type: int
+        type: raw
         default: 7200
   measure:
     short_description: Take the host out of service, measure its layouts and put its release back

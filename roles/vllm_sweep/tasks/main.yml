@@ -8,15 +8,16 @@
       modelops.vllm.vllm_sweep:
         step: check
       run_once: true
-      register: __vllm_sweep
+      register: __vllm_sweep_method
 
     - name: Check the model and the hosts
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_pivot
         tasks_from: preflight
       vars:
-        vllm_pivot_model: "{{ __vllm_sweep.model }}"
-        vllm_pivot_speculative: "{{ __vllm_sweep.speculates }}"
+        __vllm_pivot_given:
+          model: "{{ __vllm_sweep_method.model }}"
+          speculative: "{{ __vllm_sweep_method.speculates }}"
 
     - name: Refuse a host that is part of a larger replica
       ansible.builtin.fail:

@@ -5,9 +5,10 @@
   vars:
     vllm_model_engine: "{{ vllm_engine_result.engine }}"
     vllm_model_snapshots: "{{ __vllm_pivot_request.snapshots }}"
-    vllm_model_serve: "{{ __vllm_sweep_view.common }}"
-    vllm_model_env: "{{ __vllm_pivot_request.env }}"
-    vllm_model_waive: "{{ vllm_pivot_waive }}"
+    __vllm_model_given:
+      serve: "{{ __vllm_sweep_view.common }}"
+      env: "{{ __vllm_pivot_request.env }}"
+      waive: "{{ __vllm_pivot.waive }}"
 
 - name: Stage | Ask the engine about each layout's options
   modelops.vllm.vllm_model_check:
@@ -15,9 +16,9 @@
     model: "{{ item.snapshots[0].path }}"
     serve: "{{ item.serve }}"
     env: "{{ __vllm_pivot_request.env }}"
-    waive: "{{ vllm_pivot_waive }}"
-    user: "{{ vllm_host_user }}"
-    cache_dir: "{{ vllm_host_dir }}/cache/model-check"
+    waive: "{{ __vllm_pivot.waive }}"
+    user: "{{ __vllm_host.user }}"
+    cache_dir: "{{ __vllm_host.dir }}/cache/model-check"
   vars:
     ansible_python_interpreter: "{{ vllm_host_python }}"
   loop: "{{ __vllm_sweep_todo }}"
@@ -33,11 +34,11 @@
 
 - name: Stage | Copy the prompts
   ansible.builtin.copy:
-    src: "{{ __vllm_sweep.prompts }}"
+    src: "{{ __vllm_sweep_method.prompts }}"
     dest: "{{ __vllm_sweep_prompts | dirname }}/"
     mode: "0600"
   diff: false
-  when: __vllm_sweep.prompts | length > 0
+  when: __vllm_sweep_method.prompts | length > 0
 
 - name: Stage | Install the agent
   ansible.builtin.import_role:

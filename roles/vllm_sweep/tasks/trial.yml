@@ -39,17 +39,17 @@
         input_len: "{{ item.input_len }}"
         output_len: "{{ item.output_len }}"
         concurrency: ["{{ item.concurrency }}"]
-        rounds: "{{ __vllm_sweep.rounds }}"
+        rounds: "{{ __vllm_sweep_method.rounds }}"
         warmup_rounds: 2
-        range_ratio: "{{ __vllm_sweep.range_ratio }}"
-        chat_template: "{{ __vllm_sweep.speculates }}"
-        prompts_file: "{{ __vllm_sweep_prompts if __vllm_sweep.prompts else omit }}"
+        range_ratio: "{{ __vllm_sweep_method.range_ratio }}"
+        chat_template: "{{ __vllm_sweep_method.speculates }}"
+        prompts_file: "{{ __vllm_sweep_prompts if __vllm_sweep_method.prompts else omit }}"
         layout: "{{ __vllm_sweep_trial.layout }}"
         speculative: "{{ __vllm_sweep_trial.speculative }}"
         gpu_indexes: "{{ __vllm_sweep_start.gpus }}"
         trust_remote_code: "{{ '--trust-remote-code' in __vllm_sweep_release.argv }}"
         user: "{{ __vllm_sweep_base.user }}"
-        timeout: "{{ vllm_sweep_point_timeout }}"
+        timeout: "{{ __vllm_sweep.point_timeout }}"
         journal: "{{ __vllm_sweep_view.journal }}"
       vars:
         ansible_python_interpreter: "{{ vllm_host_python }}"

@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+import stored
 from awx_jobs import KEY
 from awx_rules import TEMPLATES, WORKFLOW
 from wheel_index import OLD
@@ -52,6 +53,7 @@ def test_a_first_pivot_with_only_the_model_answered_uses_both_credentials(awx):
     assert current(CANARY)["release"]["layout"] == "tp2"
     assert job.rows[CANARY.name]["points"][0]["tok_s_user"] > 0
     assert job.artifacts["vllm_pivot_table"].splitlines()[0] in job.stdout
+    assert stored.lost_keys("artifacts/status.json", awx.launch("vLLM status").artifacts) == []
 
 
 def test_verify_and_sweep_publish_what_they_measured(awx):
@@ -64,6 +66,8 @@ def test_verify_and_sweep_publish_what_they_measured(awx):
     )
     assert (sweep.succeeded, sweep.outcomes) == (True, ["swept"]), sweep
     assert [point["layout"] for point in sweep.artifacts["vllm_sweep_results"]["points"]] == ["tp2"]
+    assert stored.lost_keys("artifacts/verify.json", verify.artifacts) == []
+    assert stored.lost_keys("artifacts/sweep.json", sweep.artifacts) == []
 
 
 def test_what_was_planned_ships_although_the_nightly_and_the_branches_move(awx, supply):
@@ -83,6 +87,8 @@ def test_what_was_planned_ships_although_the_nightly_and_the_branches_move(awx, 
     table = jobs["plan"].artifacts["vllm_pivot_table"]
     assert f"will ship the engine {OLD}" in table
     assert "2xtp4" in table
+    for name in ("plan", "stage"):
+        assert stored.lost_keys(f"artifacts/{name}.json", jobs[name].artifacts) == []
 
 
 def test_a_failed_fleet_returns_the_canary_and_not_the_host_that_rolled_itself_back(awx, staged):

@@ -2,6 +2,8 @@
 
 import re
 
+import stored
+
 from lab.drive import put, record, shell
 
 DEMANDING = """
@@ -51,6 +53,7 @@ def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_
     run = fleet.run("pivot", model="bad", vllm_pivot_batches=[3], vllm_pivot_bench=bench)
 
     assert run.outcomes == ["rolled back"] * 3, run
+    assert stored.lost_keys("reports/failed.json", {"format": 1, "hosts": run.hosts}) == []
     # Only a warning, since the layout is another.
     assert "regression: warn. tok_s_user fell from" in run.output
     assert re.search(r"lab23 +tok/s/user, 8/8 at 2 +[\d.]+ +[45]\.\d +-\d\d%", run.output), run
@@ -78,7 +81,8 @@ def test_a_later_host_that_drifts_from_the_canary_stops_the_rollout_and_takes_th
         ["fact", "code", "stream", "reasoning", "tools", "json", "long_context", "load", "echo"], "pass"
     )
     assert others[-1]["extract"] == "You said: Say {{ 6 * 7 }}"
-    green = record(fleet.hosts[0])["history"][0]
+    blue, green = record(fleet.hosts[0])["current"], record(fleet.hosts[0])["history"][0]
+    assert {gate for gate, checks in blue["gates"].items() if checks} == {"start", "smoke", "bench", "smoke again"}
     assert (green["gates"]["smoke"][-1]["status"], green["release"]["smoke"]["new_reference"]) == ("skipped", False)
 
 

@@ -13,6 +13,19 @@ SIZES = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "m
 CONFIG = {"architectures": ["LlamaForCausalLM"], "model_type": "llama", "torch_dtype": "bfloat16", **SIZES}
 
 
+def test_a_hub_that_names_a_commit_and_cannot_list_it_is_refused_before_any_install(fleet):
+    hub = FaultyHub(checkpoint(1))
+    hub.faults["tree"] = [(404, b"")] * 9
+
+    with serving(hub) as url:
+        run = fleet.run("pivot", fleet.hosts[0], model="a/b", vllm_model_endpoint=url, vllm_host_dir="/opt/bare")
+
+    assert run.status != 0
+    assert f"The files of a/b at {hub.COMMIT} cannot be listed" in " ".join(run.output.split()), run
+    assert "-e revision=COMMIT" in " ".join(run.output.split())
+    assert shell(fleet.hosts[0], "ls /opt") == "modelops-vllm"
+
+
 def test_two_hosts_get_the_same_while_the_index_moves_and_ssh_drops_and_prune_keeps_it(fleet):
     hosts = canary, other = fleet.hosts[0], fleet.hosts[2]
     index, hub = WheelIndex(), FaultyHub({**checkpoint(2, size=2 << 20), "config.json": json.dumps(CONFIG).encode()})

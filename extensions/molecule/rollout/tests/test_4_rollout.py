@@ -5,6 +5,10 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+import stored
+from support import PUBLIC_VARIABLES
+
 from lab.client import ask, session
 from lab.drive import gateway, put, record, shell, wait_for
 
@@ -40,6 +44,7 @@ def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request
         run = pivot.wait()
 
     assert (run.status, run.outcomes) == (0, ["switched"] * 3), run
+    assert stored.lost_keys("reports/pivot.json", {"format": 1, "hosts": run.hosts}) == []
     times, lines = zip(*across_the_flip.result())
     assert (len(lines), lines[-1]) == (json.loads(lines[-2][6:])["usage"]["completion_tokens"] + 2, b"data: [DONE]")
     assert b'"blue"' in lines[-2]
@@ -99,6 +104,18 @@ def test_a_sampler_out_of_memory_is_cured_once_and_reported(fleet):
     assert fleet.story(host) == ["blue", "green"]
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("empty", ["", None])
+def test_with_every_variable_empty_the_canary_still_goes_first_and_alone(fleet, empty):
+    names = set(PUBLIC_VARIABLES) - {"vllm_pivot_report_file"}
+    fleet.set_fault(fleet.hosts[0], "green", "nonsense")
+
+    run = fleet.run("pivot", model="green", **dict.fromkeys(names, empty))
+
+    assert run.outcomes == ["rolled back", "staged", "staged"], run
+    assert [fleet.story(host) for host in fleet.hosts] == [["blue"]] * 3
+
+
 def test_status_shows_drift_and_verify_fails_on_a_host_gone_bad(fleet):
     good, edited, babbling = fleet.hosts
     name = record(edited)["current"]["replicas"][0]["unit"]
@@ -112,6 +129,7 @@ def test_status_shows_drift_and_verify_fails_on_a_host_gone_bad(fleet):
     assert f"drift: {name} was edited" in status.output
     assert verify.status != 0
     assert verify.outcomes == ["verified", "failed", "failed"], verify
+    assert stored.lost_keys("reports/verify.json", {"format": 1, "hosts": verify.hosts}) == []
     assert [verify.hosts[host.name]["gates"]["smoke"][-1]["drift"] for host in (good, babbling)] == [0, 6]
     assert fleet.run("rollback", edited, vllm_pivot_rollback_to="blue").outcomes == ["switched"]
     assert "debugging" not in shell(edited, f"cat /etc/systemd/system/{name}")

@@ -1,13 +1,14 @@
 """The key, TLS, and another HAProxy on the same host."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import pytest
 import requests
 
-from lab.client import QUESTION, session
-from lab.drive import GATEWAY_PORT, Run, put, shell
+from lab.client import QUESTION, ask, session
+from lab.drive import GATEWAY_PORT, Run, gateway, put, shell
 from lab.hosts import Host
 
 HOST = Host(23)
@@ -15,6 +16,7 @@ INVENTORY = Path(__file__).parents[1] / "inventory"
 KEY = "sk-lab, with 'quotes' and $igns"
 TOKEN = "hf_labtokenthatmustnotleak"
 URL = f"https://{HOST.address}:{GATEWAY_PORT}"
+TLS = {"vllm_gateway_tls_certificate": "/root/cert.pem", "vllm_gateway_tls_key": "/root/key.pem"}
 THEIR_CONFIG = f"""
 defaults
     mode http
@@ -38,9 +40,8 @@ def secured(tmp_path_factory):
     client = session()
     client.verify = str(tmp_path_factory.mktemp("tls") / "cert.pem")
     Path(client.verify).write_text(shell(HOST, "cat /root/cert.pem"))
-    settings = {"vllm_gateway_tls_certificate": "/root/cert.pem", "vllm_gateway_tls_key": "/root/key.pem"}
     secrets = {"vllm_gateway_api_key": KEY, "vllm_model_token": TOKEN}
-    run = Run("pivot", INVENTORY, "--limit", HOST.name, "--diff", "-vvv", **settings, **secrets).wait()
+    run = Run("pivot", INVENTORY, "--limit", HOST.name, "--diff", "-vvv", **TLS, **secrets).wait()
     assert run.outcomes == ["unchanged"], run
     return run, client, theirs
 
@@ -92,13 +93,34 @@ def test_no_secret_is_in_the_output_the_journal_or_a_file(secured):
     assert shell(HOST, f"runuser -u vllm -- grep -rlIs -e {digest} -e 'PRIVATE KEY' /etc/modelops-vllm || true") == ""
 
 
+def test_a_rerun_without_the_key_and_the_certificate_is_refused_and_opens_nothing(secured):
+    _, client, _ = secured
+
+    run = Run("pivot", INVENTORY, "--limit", HOST.name, vllm_gateway_api_key="").wait()
+
+    assert run.outcomes == ["failed"], run
+    (note,) = run.hosts[HOST.name]["notes"]
+    assert re.findall(r"\w+=true", note) == ["vllm_gateway_allow_open=true", "vllm_gateway_allow_plain=true"]
+    assert client.post(f"{URL}/v1/completions", json=QUESTION, timeout=5).status_code == 401
+
+
 def test_the_hosts_own_haproxy_is_left_alone_and_its_port_is_not_shared(secured):
     _, client, theirs = secured
 
-    run = Run("pivot", INVENTORY, "--limit", HOST.name, vllm_gateway_port=8078).wait()
+    run = Run("pivot", INVENTORY, "--limit", HOST.name, vllm_gateway_port=8078, vllm_gateway_api_key=KEY, **TLS).wait()
 
     assert run.outcomes == ["failed"], run
+    assert "did not take its settings" in run.output
     assert shell(HOST, THEIR_STATE) == theirs
     assert {session().get(f"http://{HOST.address}:8078", timeout=5).text for _ in range(20)} == {"theirs"}
     shell(HOST, "systemctl restart vllm-gateway")
     assert client.get(f"{URL}/health", timeout=5).status_code == 200
+
+
+def test_the_words_of_the_refusal_take_both_away(secured):
+    words = ["-e", "vllm_gateway_allow_open=true", "-e", "vllm_gateway_allow_plain=true"]
+
+    run = Run("pivot", INVENTORY, "--limit", HOST.name, *words).wait()
+
+    assert run.outcomes == ["unchanged"], run
+    assert ask(gateway(HOST)).source == "blue"

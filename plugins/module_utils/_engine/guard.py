@@ -1,0 +1,23 @@
+"""What systemd runs before each start of a replica: `check-engine FOLDER DIGEST VERSION`.
+
+It needs no record, so that a host whose record is lost or damaged still boots the release that passed.
+"""
+
+from __future__ import annotations
+
+import sys
+import syslog
+from pathlib import Path
+
+from .._host import systemd
+from .build import Build
+
+REMEDY = "Run a pivot, which takes the new build through the gates."
+
+
+def main() -> None:
+    folder, digest, version = sys.argv[1:]
+    build = Build(Path(folder), remember=True)
+    if build.digest != digest:
+        systemd.log(f"Not started, because {build.difference(version)}. {REMEDY}", syslog.LOG_CRIT)
+        sys.exit(1)

@@ -1,0 +1,83 @@
+"""The roles' public variables. An empty or null one is unset, and each has the type of its default."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.module_utils.common import validation
+
+from ..module_utils._errors import Refusal
+
+TYPES: dict[type, tuple[Callable[[Any], Any], str]] = {
+    bool: (validation.check_type_bool, "true or false"),
+    int: (validation.check_type_int, "a whole number"),
+    float: (validation.check_type_float, "a number"),
+    list: (validation.check_type_list, "a list"),
+    dict: (validation.check_type_dict, "a mapping"),
+}
+# Their defaults are text, and they take more than that.
+UNTYPED = ("vllm_pivot_speculative", "vllm_sweep_space")
+# What a null turns into on its way through a template or a command line.
+SPELLED_NULLS = ("none", "null", "~")
+
+
+def is_unset(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def read(name: str, value: Any, default: Any) -> Any:
+    """No message repeats the value, which may be a secret."""
+    if is_unset(value):
+        value = "" if default is None else default
+    if type_of := next((kind for kind in TYPES if isinstance(default, kind) and name not in UNTYPED), None):
+        convert, wanted = TYPES[type_of]
+        try:
+            value = convert(value)
+        except (TypeError, ValueError):
+            raise Refusal(f"{name} is not {wanted}.", "Correct it, or leave it empty for the default.") from None
+    elif name not in UNTYPED:
+        value = _text(name, value)
+    if isinstance(value, list):
+        value = [each.strip() if isinstance(each, str) else each for each in value if not is_unset(each)]
+    return RULES[name](value, default) if name in RULES else value
+
+
+def _text(name: str, value: Any) -> str:
+    if isinstance(value, (bool, list, Mapping)):
+        raise Refusal(f"{name} is not text.", "Put its value in quotes, or leave it empty for the default.")
+    return str(value).strip()
+
+
+def _batches(given: list[Any], default: list[int]) -> list[str]:
+    """Ansible takes a batch of 0, or no batches at all, for every host at once."""
+    sizes = re.sub(r"[\[\]'\"]", " ", " ".join(map(str, given))).split()
+    if wrong := [size for size in sizes if not re.fullmatch(r"[1-9][0-9]*%?", size)]:
+        remedy = "Give counts from 1 up or percentages, such as 1,2,25%. 100% switches every host at once."
+        raise Refusal(f"vllm_pivot_batches holds '{wrong[0]}'.", remedy)
+    return sizes or [str(size) for size in default]
+
+
+def _gpus(given: list[Any], _default: list[int]) -> list[int]:
+    if wrong := [each for each in given if not str(each).isdecimal()]:
+        raise Refusal(f"vllm_service_gpus holds '{wrong[0]}'.", "Give the cards' indexes, such as 0,1,2,3.")
+    return [int(each) for each in given]
+
+
+def _key(given: str, _default: str) -> str:
+    if given.lower() in SPELLED_NULLS:
+        raise Refusal("vllm_gateway_api_key is a word for null, which anyone could guess.", "Set a real key.")
+    return given
+
+
+def _environment(given: dict[str, Any], _default: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value is not None}
+
+
+RULES: dict[str, Callable[[Any, Any], Any]] = {
+    "vllm_gateway_api_key": _key,
+    "vllm_host_environment": _environment,
+    "vllm_pivot_batches": _batches,
+    "vllm_service_gpus": _gpus,
+}

@@ -1,0 +1,128 @@
+"""Which release a host is shown to serve, when its record, its gateway and its units disagree."""
+
+import json
+
+import pytest
+import stored
+from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._host import paths, systemd
+from ansible_collections.modelops.vllm.plugins.module_utils._release import evidence, gateway, placement, record
+from ansible_collections.modelops.vllm.plugins.module_utils._release.gateway import Route
+
+KNOWN = stored.load("record.json")
+GREEN, BLUE = record.served(KNOWN)
+OLDER = {**KNOWN, "current": BLUE, "history": []}
+ELSEWHERE = Route("127.77.0.41", 9000)
+
+
+def seen(routed, running, *, listening=None, strangers=(), edited=False):
+    units = {name: at for each in running for name, at in zip(record.units(each), gateway.targets(each).values())}
+    texts = {replica["unit"]: replica["text"] + "#" * edited for each in running for replica in each["replicas"]}
+    routes = {*gateway.targets(routed).values(), *strangers}
+    ports = {*units.values(), *strangers} if listening is None else listening
+    return evidence.Seen(frozenset(routes), units, frozenset(ports), texts)
+
+
+@pytest.mark.parametrize(
+    ("known", "host", "current"),
+    [
+        (KNOWN, seen(GREEN, [GREEN]), GREEN),
+        (KNOWN, seen(GREEN, [GREEN], edited=True), GREEN),
+        (KNOWN, seen(GREEN, []), GREEN),
+        (KNOWN, seen(None, [GREEN]), GREEN),
+        (KNOWN, seen(BLUE, [GREEN]), GREEN),
+        (KNOWN, seen(BLUE, [GREEN, BLUE]), GREEN),
+        (KNOWN, seen(GREEN, [GREEN], strangers=[ELSEWHERE]), GREEN),
+        (KNOWN, seen(BLUE, [BLUE]), BLUE),
+        (record.empty(), seen(GREEN, []), None),
+        (record.empty(), seen(None, [GREEN]), None),
+    ],
+)
+def test_the_evidence_shows_what_passed(known, host, current):
+    verdict = evidence.judge(known, host)
+    assert (verdict.dispute, verdict.record["current"]) == (None, current)
+    assert len(record.served(verdict.record)) == len(record.served(known))
+
+
+@pytest.mark.parametrize(
+    ("known", "host", "holder"),
+    [
+        (record.empty(), seen(GREEN, [GREEN]), "vllm-green"),
+        (record.empty(), seen(GREEN, [GREEN], listening=[]), "vllm-green"),  # it is still loading its weights
+        (OLDER, seen(GREEN, [GREEN]), "vllm-green"),
+        (KNOWN, seen(BLUE, [BLUE], edited=True), "vllm-blue"),
+        (KNOWN, seen(None, [], strangers=[ELSEWHERE]), "another program"),
+    ],
+)
+def test_what_answers_without_evidence_is_disputed(known, host, holder):
+    verdict = evidence.judge(known, host)
+    assert f"sends clients to {holder}" in verdict.dispute.cause
+    assert verdict.record == known
+
+
+@pytest.fixture
+def host(host_paths):
+    stored.lay_out_host()
+    record.save(KNOWN)
+
+
+def with_current(**changes):
+    return {**KNOWN, "current": {**GREEN, **changes}}
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        None,
+        OLDER,
+        {**KNOWN, "current": None},
+        with_current(id="edited"),
+        with_current(since="2026-01-01T00:00:00Z"),
+        with_current(replicas=[{**replica, "port": 1} for replica in GREEN["replicas"]]),
+    ],
+)
+def test_the_copy_stands_in_for_a_record_that_is_missing_old_or_edited(host, wrong):
+    paths.RECORD.write_text(json.dumps(wrong)) if wrong else paths.RECORD.unlink()
+    assert record.load() == KNOWN
+
+
+@pytest.mark.parametrize(
+    "copy", ["{", json.dumps(OLDER), json.dumps(record.empty()), json.dumps(with_current(since="2026-01-01"))]
+)
+def test_a_copy_that_is_damaged_or_old_counts_for_nothing(host, copy):
+    paths.RECORD_COPY.write_text(copy)
+    assert record.load() == KNOWN
+
+
+@pytest.mark.parametrize("before", [OLDER, record.empty()])
+def test_a_commit_that_wrote_only_the_copy_has_not_happened(host, before):
+    for name in record.units(GREEN):
+        systemd.boot_link(name).unlink()
+    paths.RECORD.write_text(json.dumps(before))
+    assert record.load() == before
+
+
+def test_an_old_record_does_not_bring_back_a_release_that_was_removed(host):
+    record.commit(None)
+    paths.RECORD.write_text(json.dumps(OLDER))
+    assert record.load()["current"] is None
+
+
+@pytest.mark.parametrize("wrong", [{"format": 1}, with_current(replicas=[{}]), with_current(release={})])
+def test_a_record_that_lacks_a_part_is_called_damaged(host, wrong):
+    paths.RECORD.write_text(json.dumps(wrong))
+    with pytest.raises(Refusal, match=r"is damaged.*Move it away"):
+        record.load()
+
+
+def test_a_candidate_gets_no_port_that_the_gateway_knows_in_memory_or_on_disk(host, monkeypatch):
+    paths.GATEWAY_SERVERS.write_text("backend vllm\n  server r0 localhost:18103 disabled\n  # server r1 x:18107\n")
+    paths.GATEWAY_SETTINGS.write_text("backend theirs\n  server one 127.0.0.1:18104 check\n")
+    stat = "# pxname,svname,status,addr\nvllm,r0,UP,127.0.0.1:18105\nvllm,r1,MAINT,127.0.0.1:18106\n\n"
+    monkeypatch.setattr(gateway, "is_running", lambda: True)
+    monkeypatch.setattr(gateway, "_ask", lambda command: stat)
+    release = {**BLUE["release"], "name": "new", "address": "127.77.0.250"}
+
+    candidate, _ = placement.plan(release, KNOWN, [], placement.Policy(routed_ports=gateway.known_ports()))
+
+    assert [replica["port"] for replica in candidate["replicas"]] == [18107]
