@@ -47,6 +47,11 @@ drift:
   type: list
   elements: str
   returned: success
+dispute:
+  description: Empty, unless clients are sent to something that is not shown to have passed. It then names that.
+  type: str
+  returned: success
+  version_added: 0.5.0
 gateway:
   description: C(has_key) and C(has_tls), by the gateway's settings on the host.
   type: dict

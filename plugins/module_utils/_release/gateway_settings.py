@@ -16,9 +16,11 @@ def protection() -> dict[str, bool]:
 def drift() -> list[str]:
     if not paths.GATEWAY_SETTINGS.exists():
         return [f"{paths.GATEWAY_SETTINGS} is missing"]
-    found = []
-    if _loaded() not in ("", _files.read_text(paths.GATEWAY_SETTINGS)):
+    found, settings = [], _files.read_text(paths.GATEWAY_SETTINGS)
+    if _loaded() not in ("", settings):
         found.append(f"{paths.GATEWAY_SETTINGS} was changed after the gateway had loaded it")
+    if gateway.SERVER.search(settings):
+        found.append(f"{paths.GATEWAY_SETTINGS} names a server of its own")
     if not systemd.boot_link(gateway.UNIT).exists():
         found.append(f"{gateway.UNIT} does not start at boot")
     return found

@@ -1,6 +1,6 @@
 """Brings the record, the gateway and the boot links into line with the release that is shown to have passed.
 
-Nothing here stops or starts an engine. A unit that is down or was edited is left to a switch, which has gates.
+No repair stops or starts an engine. A unit that is down or was edited is left to a switch, which has gates.
 """
 
 from __future__ import annotations
@@ -53,6 +53,21 @@ def mend(*, dry_run: bool = False) -> list[str]:
         if current := verdict.record["current"]:
             _complete(verdict.record, current)
     return [repair.finding for repair in found]
+
+
+def to_restore(candidate: Deployment | None) -> Deployment | None:
+    """The release that a restore is to bring back. In a dispute, only the candidate may be touched."""
+    known, verdict = record.load(), evidence.weigh()
+    if verdict.dispute:
+        routed = set((gateway.open_routes() or {}).values())
+        if routed.isdisjoint(gateway.targets(candidate).values()):
+            unit.remove(record.units(candidate))
+        raise verdict.dispute
+    # If the copy agrees with the record, an earlier release that still answers means a commit that is to be finished.
+    if verdict.record == known or record.is_confirmed(known):
+        return known["current"]
+    record.replace(verdict.record)
+    return verdict.record["current"]
 
 
 def _complete(known: Record, current: Deployment) -> None:

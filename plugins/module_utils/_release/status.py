@@ -88,6 +88,7 @@ def report() -> dict[str, Any]:
         "serving": "unknown" if verdict.dispute else record.label(current),
         "urls": record.urls(current) if current else [],
         "drift": astray + drift(current) + drop_ins + (_file_drift(current) if current else []),
+        "dispute": str(verdict.dispute or ""),
         "gateway": gateway_settings.protection(),
         "machine": platform.machine(),
         "locked_by": holder["owner"] if holder else None,

@@ -16,7 +16,21 @@ from .._errors import Refusal
 from .._host import gpus, paths, processes, systemd
 from .._smoke import suite
 from .._smoke.plan import Plan
-from . import builds, confinement, evidence, gateway, group, jobs, placement, readiness, record, smoke, takeover, unit
+from . import (
+    builds,
+    confinement,
+    evidence,
+    gateway,
+    group,
+    jobs,
+    placement,
+    readiness,
+    reconcile,
+    record,
+    smoke,
+    takeover,
+    unit,
+)
 from .crew import Crew
 from .head_start import HeadStart
 from .page_cache import warm_page_cache
@@ -98,7 +112,7 @@ class Steps:
     def restore(self) -> Result:
         pending = jobs.switch()
         note = {"candidate": record.label(pending["candidate"]) if pending else None, "reason": self.job["reason"]}
-        self._find_what_passed(pending["candidate"] if pending else None)
+        self.current = reconcile.to_restore(pending["candidate"] if pending else None)
         is_undone = pending and record.units(pending["candidate"]) != record.units(self.current)
         predecessors = pending["candidate"].get("took_over", []) if pending and is_undone else []
         running = [each["unit"] for each in predecessors if each["was_running"]]
@@ -147,20 +161,6 @@ class Steps:
                 with contextlib.suppress(Refusal):
                     self._wait_for_gpus(candidate["replicas"])
         return takeover.give_back(predecessors, self.say, self.timeouts.start)
-
-    def _find_what_passed(self, candidate: Deployment | None) -> None:
-        known = record.load()
-        verdict = evidence.weigh()
-        if verdict.dispute:
-            routed = {route.port for route in (gateway.open_routes() or {}).values()}
-            unit.remove(
-                [each["unit"] for each in candidate["replicas"] if each["port"] not in routed] if candidate else []
-            )
-            raise verdict.dispute
-        # If the copy agrees with the record, an earlier release that still answers means an unfinished commit.
-        if verdict.record != known and not record.is_confirmed(known):
-            record.replace(verdict.record)
-            self.current = verdict.record["current"]
 
     def _restore(self) -> list[Check]:
         current = self.current

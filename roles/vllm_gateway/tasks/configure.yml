@@ -1,13 +1,13 @@
 ---
 - name: Configure | Store the key's hash
   ansible.builtin.copy:
-    content: "{{ __vllm_gateway.api_key | hash('sha256') }}\n"
+    content: "{{ __vllm_gateway_vars.api_key | hash('sha256') }}\n"
     dest: "{{ __vllm_gateway_dir }}/key.sha256"
     group: "{{ __vllm_gateway_user }}"
     mode: "0640"
   diff: false
   no_log: true
-  when: __vllm_gateway.api_key | length > 0
+  when: __vllm_gateway_vars.api_key | length > 0
 
 - name: Configure | Copy the certificate where the gateway can read it
   ansible.builtin.copy:
@@ -16,7 +16,7 @@
     dest: "{{ __vllm_gateway_dir }}/{{ item.key }}"
     group: "{{ __vllm_gateway_user }}"
     mode: "0640"
-  loop: "{{ {'tls.pem': __vllm_gateway.tls_certificate, 'tls.pem.key': __vllm_gateway.tls_key} | dict2items | selectattr('value') }}"
+  loop: "{{ {'tls.pem': __vllm_gateway_vars.tls_certificate, 'tls.pem.key': __vllm_gateway_vars.tls_key} | dict2items | selectattr('value') }}"
   diff: false
   # On a bare host, check mode has not made the folder.
   when: not (ansible_check_mode and vllm_host_state.record.current is none)

@@ -46,5 +46,5 @@
     - name: Refuse the new settings
       ansible.builtin.fail:
         msg: >-
-          The gateway did not take its settings. Check that {{ __vllm_gateway.bind }}:{{ __vllm_gateway.port }} is free on this host
+          The gateway did not take its settings. Check that {{ __vllm_gateway_vars.bind }}:{{ __vllm_gateway_vars.port }} is free on this host
           and that any certificate is sound. The failed task above and `journalctl -u vllm-gateway` say more.

@@ -27,13 +27,13 @@
     # HAProxy keeps its old settings, and reports no error, when it cannot bind the new address.
     - name: Run | See that it answers with the new settings
       ansible.builtin.uri:
-        url: "{{ 'https' if __vllm_gateway.tls_certificate else 'http' }}://{{ __vllm_gateway_host }}:{{ __vllm_gateway.port }}/gateway"
+        url: "{{ 'https' if __vllm_gateway_vars.tls_certificate else 'http' }}://{{ __vllm_gateway_host }}:{{ __vllm_gateway_vars.port }}/gateway"
         status_code: 204
         validate_certs: false
         use_proxy: false
         timeout: 5
       vars:
-        __vllm_gateway_host: "{{ '[%s]' % __vllm_gateway.bind if ':' in __vllm_gateway.bind else __vllm_gateway.bind }}"
+        __vllm_gateway_host: "{{ '[%s]' % __vllm_gateway_vars.bind if ':' in __vllm_gateway_vars.bind else __vllm_gateway_vars.bind }}"
       register: __vllm_gateway_answer
       until: __vllm_gateway_answer is succeeded
       retries: 3

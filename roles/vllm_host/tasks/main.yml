@@ -13,9 +13,9 @@
 # A system account, because logind clears a login account's shared memory when its last session ends.
 - name: Create the service account
   ansible.builtin.user:
-    name: "{{ __vllm_host.user }}"
+    name: "{{ __vllm_host_vars.user }}"
     system: true
-    home: "{{ __vllm_host.dir }}/home"
+    home: "{{ __vllm_host_vars.dir }}/home"
     create_home: false
     shell: /usr/sbin/nologin
 

@@ -13,11 +13,11 @@
     # Debian would start each package's service as it is installed.
     policy_rc_d: 101
     lock_timeout: 300
-  environment: "{{ __vllm_host.environment }}"
+  environment: "{{ __vllm_host_vars.environment }}"
   when: not ansible_check_mode and vllm_host_state.system.family == 'debian'
 
 - name: Packages | Install with dnf
   ansible.builtin.dnf:
     name: "{{ __vllm_host_install }}"
-  environment: "{{ __vllm_host.environment }}"
+  environment: "{{ __vllm_host_vars.environment }}"
   when: not ansible_check_mode and vllm_host_state.system.family == 'rhel'

@@ -2,8 +2,8 @@
 - name: Survey | Check the host's settings
   ansible.builtin.assert:
     that:
-      - __vllm_host.dir is match(__vllm_host_folder_pattern)
-      - __vllm_host.user is match('^(?!root$)[a-z_][a-z0-9_-]*$')
+      - __vllm_host_vars.dir is match(__vllm_host_folder_pattern)
+      - __vllm_host_vars.user is match('^(?!root$)[a-z_][a-z0-9_-]*$')
     fail_msg: >-
       vllm_host_dir must be an absolute path without spaces, outside /tmp and /var/tmp,
       and vllm_host_user the name of an account other than root.

@@ -32,7 +32,7 @@
         - ["{{ vllm_host_python }}", -m, pip, install, --no-cache-dir, -r, "{{ __vllm_host_tools }}/requirements.txt"]
       loop_control:
         label: "{{ item[2] }}"
-      environment: "{{ __vllm_host.environment }}"
+      environment: "{{ __vllm_host_vars.environment }}"
       changed_when: true
 
     - name: Tools | Mark it complete

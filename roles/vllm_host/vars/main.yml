@@ -1,5 +1,5 @@
 ---
-__vllm_host: "{{ lookup('modelops.vllm._variables', 'vllm_host') }}"
+__vllm_host_vars: "{{ lookup('modelops.vllm._variables', 'vllm_host') }}"
 
 __vllm_host_systems:
   debian:
@@ -13,10 +13,10 @@ __vllm_host_systems:
     compilers: [gcc, gcc-c++, python3.12-devel]
 __vllm_host_system: "{{ __vllm_host_systems[vllm_host_state.system.family] }}"
 __vllm_host_missing: >-
-  {{ (__vllm_host_system.packages + (__vllm_host_system.compilers if __vllm_host.compilers else []))
+  {{ (__vllm_host_system.packages + (__vllm_host_system.compilers if __vllm_host_vars.compilers else []))
      | select('in', vllm_host_state.missing_packages) }}
 
-__vllm_host_tools: "{{ __vllm_host.dir }}/tools"
+__vllm_host_tools: "{{ __vllm_host_vars.dir }}/tools"
 __vllm_host_tools_stamp: "{{ __vllm_host_tools }}/.installed-{{ lookup('ansible.builtin.file', 'requirements.txt') | hash('sha256') }}"
 
 # Units name these folders unquoted, and their private /tmp would hide any that lay there.

@@ -21,17 +21,17 @@
       current: "{{ __vllm_monitoring_survey.record.current }}"
       gateway: "{{ __vllm_monitoring_gateway.content | default('') | b64decode }}"
       ssh_address: "{{ ansible_host | default(inventory_hostname) }}"
-      address: "{{ __vllm_monitoring.address }}"
+      address: "{{ __vllm_monitoring_vars.address }}"
 
 - name: Write the files  # noqa: run-once[task]
   run_once: true
-  delegate_to: "{{ __vllm_monitoring.host }}"
+  delegate_to: "{{ __vllm_monitoring_vars.host }}"
   vars:
-    ansible_become: "{{ __vllm_monitoring.host != 'localhost' }}"
+    ansible_become: "{{ __vllm_monitoring_vars.host != 'localhost' }}"
   block:
     - name: Create their folder
       ansible.builtin.file:  # noqa: risky-file-permissions
-        path: "{{ __vllm_monitoring.dir }}"
+        path: "{{ __vllm_monitoring_vars.dir }}"
         state: directory
 
     - name: Look for earlier targets
@@ -56,5 +56,5 @@
     - name: Write the alert rules
       ansible.builtin.copy:
         src: vllm-alerts.yml
-        dest: "{{ __vllm_monitoring.dir }}/vllm-alerts.yml"
+        dest: "{{ __vllm_monitoring_vars.dir }}/vllm-alerts.yml"
         mode: "0644"

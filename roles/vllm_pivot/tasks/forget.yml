@@ -1,6 +1,6 @@
 ---
 # Ansible keeps facts and registers until it exits, and one command can run several playbooks.
-- name: Forget | Drop what an earlier playbook of this run has left
+- name: Forget | Drop what an earlier playbook of this run has left  # noqa: var-naming[no-role-prefix]
   ansible.builtin.set_fact:
     # What the report says of a host that drops out without another word.
     vllm_pivot_state: {outcome: lost, serving: unknown, gates: {}, notes: []}

@@ -10,6 +10,9 @@
 - name: Stage the release
   environment: "{{ __vllm_pivot_lease }}"
   block:
+    - name: Check that the host's record can be trusted
+      ansible.builtin.import_tasks: undisputed.yml
+
     - name: Check that the model fits the cards
       ansible.builtin.import_tasks: fit.yml
       when: vllm_host_state.gpus | length > 0
@@ -33,7 +36,7 @@
         __vllm_model_given:
           serve: "{{ __vllm_pivot_request.serve }}"
           env: "{{ __vllm_pivot_request.env }}"
-          waive: "{{ __vllm_pivot.waive }}"
+          waive: "{{ __vllm_pivot_vars.waive }}"
 
     - name: Put the release together
       ansible.builtin.set_fact:
@@ -49,7 +52,7 @@
 
     - name: Hold the release to what the workflow staged
       ansible.builtin.import_tasks: workflow_staged.yml
-      when: __vllm_pivot.workflow and not ansible_check_mode
+      when: __vllm_pivot_vars.workflow and not ansible_check_mode
 
     - name: Set up the gateway
       ansible.builtin.import_role:

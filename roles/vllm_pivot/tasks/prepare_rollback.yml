@@ -1,21 +1,24 @@
 ---
 - name: Prepare rollback | Choose each host's release before any changes
-  when: not __vllm_pivot.workflow
+  when: not __vllm_pivot_vars.workflow
   any_errors_fatal: true
   block:
     - name: Prepare rollback | Look at the host
       ansible.builtin.import_tasks: survey.yml
 
+    - name: Prepare rollback | Check that its record can be trusted
+      ansible.builtin.import_tasks: undisputed.yml
+
     - name: Prepare rollback | Find the release in the host's record  # noqa: run-once[task]
       ansible.builtin.set_fact:
-        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(__vllm_pivot.rollback_to) }}"
+        __vllm_pivot_targets: "{{ dict(ansible_play_hosts | zip(__vllm_pivot_records)) | modelops.vllm._rollback_targets(__vllm_pivot_vars.rollback_to) }}"
       vars:
         __vllm_pivot_records: "{{ ansible_play_hosts | map('extract', hostvars, ['vllm_host_state', 'record']) }}"
       run_once: true
 
 - name: Prepare rollback | Choose only the hosts that the workflow switched
   ansible.builtin.import_tasks: workflow_undo.yml
-  when: __vllm_pivot.workflow
+  when: __vllm_pivot_vars.workflow
 
 - name: Prepare rollback | Check the groups that serve one replica  # noqa: run-once[task]
   ansible.builtin.set_fact:
@@ -23,7 +26,7 @@
   vars:
     # In a workflow, each host has found only its own.
     __vllm_pivot_all_targets: >-
-      {{ ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_targets') | combine if __vllm_pivot.workflow else __vllm_pivot_targets }}
+      {{ ansible_play_hosts | map('extract', hostvars, '__vllm_pivot_targets') | combine if __vllm_pivot_vars.workflow else __vllm_pivot_targets }}
   run_once: true
   any_errors_fatal: true
 

@@ -13,7 +13,7 @@
         name: modelops.vllm.vllm_model
         tasks_from: prune
       vars:
-        __vllm_model_keep: "{{ __vllm_pivot.prune_keep }}"
+        __vllm_model_keep: "{{ __vllm_pivot_vars.prune_keep }}"
 
     - name: Prune | Note it
       ansible.builtin.set_fact:

@@ -20,14 +20,14 @@
     - name: Report | Write it as JSON
       ansible.builtin.copy:
         content: "{{ {'format': 1, 'hosts': __vllm_pivot_states} | to_nice_json }}\n"
-        dest: "{{ __vllm_pivot.report_file }}"
+        dest: "{{ __vllm_pivot_vars.report_file }}"
         mode: "0644"
       delegate_to: localhost
       become: false
       vars:
         ansible_become: false
       changed_when: false
-      when: __vllm_pivot.report_file | length > 0
+      when: __vllm_pivot_vars.report_file | length > 0
 
 - name: Report | Fail the hosts that are in trouble
   ansible.builtin.fail:

@@ -10,5 +10,5 @@
   vars:
     __vllm_pivot_cards: "{{ vllm_host_state.gpus | map(attribute='name') | unique }}"
     __vllm_pivot_can_share: >-
-      {{ __vllm_pivot.share_compile_cache and __vllm_pivot_cards | length > 0
+      {{ __vllm_pivot_vars.share_compile_cache and __vllm_pivot_cards | length > 0
          and not vllm_service_result.up_to_date and __vllm_pivot_place.group is none }}

@@ -6,8 +6,8 @@
 
 - name: Survey | Refuse a cap that is no count
   ansible.builtin.fail:
-    msg: vllm_pivot_max_hosts is '{{ __vllm_pivot.max_hosts }}'. Give a whole number from 1 up, or leave it empty to switch every host.
-  when: __vllm_pivot.max_hosts is not match('([1-9][0-9]*)?$')
+    msg: vllm_pivot_max_hosts is '{{ __vllm_pivot_vars.max_hosts }}'. Give a whole number from 1 up, or leave it empty to switch every host.
+  when: __vllm_pivot_vars.max_hosts is not match('([1-9][0-9]*)?$')
 
 - name: Survey | Gather the settings of a switch
   ansible.builtin.import_role:
@@ -31,9 +31,9 @@
     __vllm_pivot_survey:
       state: "{{ vllm_host_state }}"
       settings:
-        group: "{{ __vllm_service.group }}"
-        interface: "{{ __vllm_service.node_interface }}"
-        address: "{{ __vllm_service.node_address }}"
-        port: "{{ __vllm_service.node_port }}"
-        gpus: "{{ __vllm_service.gpus }}"
+        group: "{{ __vllm_service_vars.group }}"
+        interface: "{{ __vllm_service_vars.node_interface }}"
+        address: "{{ __vllm_service_vars.node_address }}"
+        port: "{{ __vllm_service_vars.node_port }}"
+        gpus: "{{ __vllm_service_vars.gpus }}"
     __vllm_pivot_serving_id: "{{ vllm_host_state.record.current.id | default('') }}"

@@ -6,5 +6,5 @@
   when:
     - vllm_pivot_state.outcome == 'staged' and __vllm_pivot_head | length == 0
     - __vllm_pivot_troubled | difference(__vllm_pivot_given_up) | length == 0
-    - not __vllm_pivot.max_hosts
-      or inventory_hostname in ansible_play_hosts_all | modelops.vllm._first_to_switch(__vllm_pivot_states, __vllm_pivot.max_hosts | int)
+    - not __vllm_pivot_vars.max_hosts
+      or inventory_hostname in ansible_play_hosts_all | modelops.vllm._first_to_switch(__vllm_pivot_states, __vllm_pivot_vars.max_hosts | int)

@@ -23,8 +23,8 @@
       when: __vllm_pivot_cache_files | length > 0
 
     - name: Switch host | Run the before-switch hook
-      ansible.builtin.include_tasks: "{{ __vllm_pivot.before_switch }}"
-      when: __vllm_pivot.before_switch | length > 0
+      ansible.builtin.include_tasks: "{{ __vllm_pivot_vars.before_switch }}"
+      when: __vllm_pivot_vars.before_switch | length > 0
 
     # From here to the commit, every task is outage.
     - name: Switch host | Start the release behind the gateway
@@ -79,8 +79,8 @@
   when: vllm_pivot_state.serving not in ['nothing', 'unknown']
   block:
     - name: Switch host | Run the after-switch hook
-      ansible.builtin.include_tasks: "{{ __vllm_pivot.after_switch }}"
-      when: __vllm_pivot.after_switch | length > 0
+      ansible.builtin.include_tasks: "{{ __vllm_pivot_vars.after_switch }}"
+      when: __vllm_pivot_vars.after_switch | length > 0
 
   rescue:
     - name: Switch host | Note the hook's failure

@@ -1,15 +1,15 @@
 ---
 - name: Workflow resolve | Refuse a plan without hosts
   ansible.builtin.fail:
-    msg: A workflow plans for the hosts that it will switch, and hardware is set to {{ __vllm_pivot.hardware }}. Leave it empty.
-  when: __vllm_pivot.hardware | length > 0
+    msg: A workflow plans for the hosts that it will switch, and hardware is set to {{ __vllm_pivot_vars.hardware }}. Leave it empty.
+  when: __vllm_pivot_vars.hardware | length > 0
 
 - name: Workflow resolve | Pin the engine and the model for the whole fleet  # noqa: run-once[task]
   modelops.vllm.vllm_resolve:
     requests: "{{ __vllm_pivot_requests }}"
-    token: "{{ __vllm_model.token or omit }}"
-    endpoint: "{{ __vllm_model.endpoint or omit }}"
-  environment: "{{ __vllm_host.environment }}"
+    token: "{{ __vllm_model_vars.token or omit }}"
+    endpoint: "{{ __vllm_model_vars.endpoint or omit }}"
+  environment: "{{ __vllm_host_vars.environment }}"
   run_once: true
   register: __vllm_pivot_pinned
 

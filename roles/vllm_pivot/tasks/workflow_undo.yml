@@ -21,7 +21,7 @@
     __vllm_pivot_targets: "{{ {inventory_hostname: __vllm_pivot_undoing.target} }}"
     vllm_pivot_state: "{{ vllm_pivot_state | combine(__vllm_pivot_undoing.row) }}"
   vars:
-    __vllm_pivot_undoing: "{{ vllm_host_state | modelops.vllm._workflow_undoing(__vllm_pivot.staged, inventory_hostname) }}"
+    __vllm_pivot_undoing: "{{ vllm_host_state | modelops.vllm._workflow_undoing(__vllm_pivot_vars.staged, inventory_hostname) }}"
 
 # A lost host may be the very reason for this rollback. It fails the job, but must not keep the others from going back.
 - name: Workflow undo | Go on without the hosts that dropped out

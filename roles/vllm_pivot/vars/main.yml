@@ -1,28 +1,28 @@
 ---
 # What a calling role gives comes last, out of reach of an empty extra variable.
-__vllm_pivot: "{{ lookup('modelops.vllm._variables', 'vllm_pivot') | combine(__vllm_pivot_given | default({})) }}"
+__vllm_pivot_vars: "{{ lookup('modelops.vllm._variables', 'vllm_pivot') | combine(__vllm_pivot_given | default({})) }}"
 
 __vllm_pivot_wishes:
-  model: "{{ __vllm_pivot.model }}"
-  catalogs: "{{ __vllm_pivot.catalogs }}"
-  layout: "{{ __vllm_pivot.layout }}"
-  speculative: "{{ __vllm_pivot.speculative }}"
-  engine: "{{ __vllm_pivot.engine }}"
-  default_engine: "{{ __vllm_pivot.default_engine }}"
-  revision: "{{ __vllm_pivot.revision }}"
-  serve: "{{ __vllm_pivot.serve }}"
-  extra_serve: "{{ __vllm_pivot.extra_serve }}"
-  env: "{{ __vllm_pivot.env }}"
-  smoke: "{{ __vllm_pivot.smoke }}"
-  bench: "{{ __vllm_pivot.bench }}"
-  variant: "{{ __vllm_engine.variant }}"
-  index: "{{ __vllm_engine.index }}"
-  package_index: "{{ __vllm_engine.package_index }}"
-  pins: "{{ __vllm_engine.pins }}"
-  driver: "{{ __vllm_engine.driver }}"
-  python: "{{ __vllm_engine.python }}"
-  endpoint: "{{ __vllm_model.endpoint }}"
-  cache_dir: "{{ __vllm_model.cache_dir }}"
+  model: "{{ __vllm_pivot_vars.model }}"
+  catalogs: "{{ __vllm_pivot_vars.catalogs }}"
+  layout: "{{ __vllm_pivot_vars.layout }}"
+  speculative: "{{ __vllm_pivot_vars.speculative }}"
+  engine: "{{ __vllm_pivot_vars.engine }}"
+  default_engine: "{{ __vllm_pivot_vars.default_engine }}"
+  revision: "{{ __vllm_pivot_vars.revision }}"
+  serve: "{{ __vllm_pivot_vars.serve }}"
+  extra_serve: "{{ __vllm_pivot_vars.extra_serve }}"
+  env: "{{ __vllm_pivot_vars.env }}"
+  smoke: "{{ __vllm_pivot_vars.smoke }}"
+  bench: "{{ __vllm_pivot_vars.bench }}"
+  variant: "{{ __vllm_engine_vars.variant }}"
+  index: "{{ __vllm_engine_vars.index }}"
+  package_index: "{{ __vllm_engine_vars.package_index }}"
+  pins: "{{ __vllm_engine_vars.pins }}"
+  driver: "{{ __vllm_engine_vars.driver }}"
+  python: "{{ __vllm_engine_vars.python }}"
+  endpoint: "{{ __vllm_model_vars.endpoint }}"
+  cache_dir: "{{ __vllm_model_vars.cache_dir }}"
 
 __vllm_pivot_host_hardware:
   gpus: "{{ vllm_host_state.gpus }}"
@@ -37,7 +37,7 @@ __vllm_pivot_requests: >-
   {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__vllm_pivot_wanted', 'request'])))
      | modelops.vllm._shared_requests(__vllm_pivot_places, __vllm_pivot_surveys) }}
 __vllm_pivot_members: "{{ __vllm_pivot_place.group.nodes | default([]) | map(attribute='name') }}"
-__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (__vllm_pivot.nodes or 1 if __vllm_pivot.hardware else 1) }}"
+__vllm_pivot_nodes: "{{ __vllm_pivot_members | length or (__vllm_pivot_vars.nodes or 1 if __vllm_pivot_vars.hardware else 1) }}"
 
 __vllm_pivot_staged_release:
   name: "{{ __vllm_pivot_request.name }}"
@@ -49,9 +49,9 @@ __vllm_pivot_staged_release:
   env: "{{ __vllm_pivot_request.env }}"
   smoke: "{{ __vllm_pivot_request.smoke }}"
   bench: "{{ __vllm_pivot_request.bench }}"
-  user: "{{ __vllm_host.user }}"
-  home: "{{ __vllm_host.dir }}/home/{{ vllm_engine_result.engine.id }}"
-  address: "{{ __vllm_service.address }}"
+  user: "{{ __vllm_host_vars.user }}"
+  home: "{{ __vllm_host_vars.dir }}/home/{{ vllm_engine_result.engine.id }}"
+  address: "{{ __vllm_service_vars.address }}"
 
 # Each host's vllm_pivot_state is its row of the report: outcome, serving, gates and notes.
 __vllm_pivot_states: "{{ dict(__vllm_pivot_names | zip(__vllm_pivot_names | map('extract', hostvars, 'vllm_pivot_state'))) }}"

@@ -7,19 +7,19 @@
 - name: Install the agent and its timers
   modelops.vllm.vllm_agent:
     python: "{{ vllm_host_python }}"
-    hang_timeout: "{{ __vllm_service.hang_timeout }}"
+    hang_timeout: "{{ __vllm_service_vars.hang_timeout }}"
 
 - name: Write the units
   modelops.vllm.vllm_release:
     state: staged
-    release: "{{ __vllm_service.release }}"
+    release: "{{ __vllm_service_vars.release }}"
     pivot: "{{ vllm_service_pivot }}"
   register: vllm_service_result
-  when: __vllm_service.release | length > 0
+  when: __vllm_service_vars.release | length > 0
 
 # Writing units takes the host's lock, which a pivot gives back in its report.
 - name: Unlock the host, outside a pivot
   modelops.vllm.vllm_release:
     state: unlocked
     pivot: "{{ vllm_service_pivot }}"
-  when: __vllm_service.release | length > 0 and not __vllm_service_is_locked | default(false)
+  when: __vllm_service_vars.release | length > 0 and not __vllm_service_is_locked | default(false)

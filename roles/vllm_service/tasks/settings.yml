@@ -2,8 +2,8 @@
 - name: Settings | Check them
   ansible.builtin.assert:
     that:
-      - __vllm_service.address is match('^127(\.\d{1,3}){3}$')
-      - __vllm_service.revert_after >= 5
+      - __vllm_service_vars.address is match('^127(\.\d{1,3}){3}$')
+      - __vllm_service_vars.revert_after >= 5
     fail_msg: >-
       vllm_service_address must be a 127.x.x.x address, since clients must not get past the gateway,
       and vllm_service_revert_after at least 5.
@@ -19,14 +19,14 @@
     vllm_service_pivot:
       id: "{{ (now().isoformat() ~ (2 ** 60) | random) | hash('sha256') }}"
       owner: "{{ 'AWX job ' ~ awx_job_id if awx_job_id is defined else 'a playbook' }} started at {{ now(utc=true, fmt='%F %T') }} UTC"
-      revert_after: "{{ __vllm_service.revert_after }}"
-      first_port: "{{ __vllm_service.first_port }}"
-      gpus: "{{ __vllm_service.gpus }}"
-      side_by_side: "{{ __vllm_service.side_by_side }}"
-      drain_timeout: "{{ __vllm_service.drain_timeout }}"
-      start_timeout: "{{ __vllm_service.start_timeout }}"
-      stall_timeout: "{{ __vllm_service.stall_timeout }}"
-      gpu_release_timeout: "{{ __vllm_service.gpu_release_timeout }}"
-      head_start_timeout: "{{ __vllm_service.head_start_timeout }}"
-      reconnect_timeout: "{{ __vllm_service.reconnect_timeout }}"
+      revert_after: "{{ __vllm_service_vars.revert_after }}"
+      first_port: "{{ __vllm_service_vars.first_port }}"
+      gpus: "{{ __vllm_service_vars.gpus }}"
+      side_by_side: "{{ __vllm_service_vars.side_by_side }}"
+      drain_timeout: "{{ __vllm_service_vars.drain_timeout }}"
+      start_timeout: "{{ __vllm_service_vars.start_timeout }}"
+      stall_timeout: "{{ __vllm_service_vars.stall_timeout }}"
+      gpu_release_timeout: "{{ __vllm_service_vars.gpu_release_timeout }}"
+      head_start_timeout: "{{ __vllm_service_vars.head_start_timeout }}"
+      reconnect_timeout: "{{ __vllm_service_vars.reconnect_timeout }}"
       take_over: "{{ __vllm_service_take_over }}"

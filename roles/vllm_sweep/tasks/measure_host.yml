@@ -11,8 +11,8 @@
   environment: "{{ __vllm_pivot_lease }}"
   block:
     - name: Measure host | Run the before-switch hook
-      ansible.builtin.include_tasks: "{{ __vllm_pivot.before_switch }}"
-      when: __vllm_pivot.before_switch | length > 0
+      ansible.builtin.include_tasks: "{{ __vllm_pivot_vars.before_switch }}"
+      when: __vllm_pivot_vars.before_switch | length > 0
 
     - name: Measure host | Try each layout
       ansible.builtin.include_tasks: trial.yml
@@ -49,8 +49,8 @@
   when: vllm_pivot_state.serving not in ['nothing', 'unknown']
   block:
     - name: Measure host | Run the after-switch hook
-      ansible.builtin.include_tasks: "{{ __vllm_pivot.after_switch }}"
-      when: __vllm_pivot.after_switch | length > 0
+      ansible.builtin.include_tasks: "{{ __vllm_pivot_vars.after_switch }}"
+      when: __vllm_pivot_vars.after_switch | length > 0
   rescue:
     - name: Measure host | Note that the hook failed
       ansible.builtin.import_role:

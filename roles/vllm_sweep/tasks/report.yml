@@ -13,7 +13,7 @@
       modelops.vllm.vllm_sweep:
         step: report
         hosts: "{{ __vllm_sweep_hosts }}"
-        dest: "{{ __vllm_sweep.dir }}"
+        dest: "{{ __vllm_sweep_vars.dir }}"
       module_defaults:
         modelops.vllm.vllm_sweep: "{{ __vllm_sweep_arguments }}"
       run_once: true

@@ -8,7 +8,7 @@
     __vllm_model_given:
       serve: "{{ __vllm_sweep_view.common }}"
       env: "{{ __vllm_pivot_request.env }}"
-      waive: "{{ __vllm_pivot.waive }}"
+      waive: "{{ __vllm_pivot_vars.waive }}"
 
 - name: Stage | Ask the engine about each layout's options
   modelops.vllm.vllm_model_check:
@@ -16,9 +16,9 @@
     model: "{{ item.snapshots[0].path }}"
     serve: "{{ item.serve }}"
     env: "{{ __vllm_pivot_request.env }}"
-    waive: "{{ __vllm_pivot.waive }}"
-    user: "{{ __vllm_host.user }}"
-    cache_dir: "{{ __vllm_host.dir }}/cache/model-check"
+    waive: "{{ __vllm_pivot_vars.waive }}"
+    user: "{{ __vllm_host_vars.user }}"
+    cache_dir: "{{ __vllm_host_vars.dir }}/cache/model-check"
   vars:
     ansible_python_interpreter: "{{ vllm_host_python }}"
   loop: "{{ __vllm_sweep_todo }}"

@@ -49,7 +49,7 @@
         gpu_indexes: "{{ __vllm_sweep_start.gpus }}"
         trust_remote_code: "{{ '--trust-remote-code' in __vllm_sweep_release.argv }}"
         user: "{{ __vllm_sweep_base.user }}"
-        timeout: "{{ __vllm_sweep.point_timeout }}"
+        timeout: "{{ __vllm_sweep_vars.point_timeout }}"
         journal: "{{ __vllm_sweep_view.journal }}"
       vars:
         ansible_python_interpreter: "{{ vllm_host_python }}"

@@ -1,10 +1,10 @@
 ---
-__vllm_sweep: "{{ lookup('modelops.vllm._variables', 'vllm_sweep') }}"
+__vllm_sweep_vars: "{{ lookup('modelops.vllm._variables', 'vllm_sweep') }}"
 
 __vllm_sweep_arguments:
-  space: "{{ __vllm_sweep.space }}"
+  space: "{{ __vllm_sweep_vars.space }}"
   model: "{{ model | default('', true) }}"
-  target: "{{ __vllm_sweep.target }}"
+  target: "{{ __vllm_sweep_vars.target }}"
 
 # Each host's __vllm_sweep_host is all that the controller knows of its part.
 __vllm_sweep_hosts: "{{ dict(ansible_play_hosts_all | zip(ansible_play_hosts_all | map('extract', hostvars, '__vllm_sweep_host'))) }}"
