@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleError, AnsibleValueOmittedError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._errors import Refusal
@@ -35,8 +35,11 @@ class LookupModule(LookupBase):
         templar = self._templar.copy_with_new_env(available_variables=scope)
 
         def template(value: Any) -> Any:
-            """Most values are plain, and this runs for nearly every task."""
-            return value if not value or isinstance(value, (int, float)) else templar.template(value)
+            try:
+                # Most values are plain, and this runs for nearly every task.
+                return value if not value or isinstance(value, (int, float)) else templar.template(value)
+            except AnsibleValueOmittedError:
+                return None
 
         def value(name: str) -> Any:
             given, default = template(scope.get(name)), defaults[name]

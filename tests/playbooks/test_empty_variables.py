@@ -49,7 +49,8 @@ def test_an_empty_variable_gives_what_no_variable_gives(printed):
     assert (roles["vllm_gateway"]["api_key"], roles["vllm_service"]["drain_timeout"]) == ("k", 120)
     for empty in (" ", None):
         assert printed(everything, inventory, vllm_pivot_report_file=empty, **dict.fromkeys(names, empty)) == [unset]
-    assert printed(everything, {**dict.fromkeys(names), **inventory}, vllm_pivot_report_file="") == [unset]
+    omitted = {**dict.fromkeys(names), "vllm_gateway_port": "{{ port | default(omit) }}", **inventory}
+    assert printed(everything, omitted, vllm_pivot_report_file="") == [unset]
 
 
 @pytest.mark.parametrize(

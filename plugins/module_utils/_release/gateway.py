@@ -7,7 +7,8 @@ import csv
 import re
 import socket
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from .. import _files
 from .._errors import Refusal
@@ -22,6 +23,8 @@ SLOTS = [f"r{number}" for number in range(MAX_REPLICAS)]
 SERVER = re.compile(r"^\s*server\s+(\S+)\s+(\S+):(\d+)([^#\n]*)", re.MULTILINE)
 # For a reload or a restart to end.
 PATIENCE = 10
+
+T = TypeVar("T")
 
 
 class Route(NamedTuple):
@@ -83,6 +86,11 @@ def in_memory(backend: str = "-1") -> list[Server]:
     return servers
 
 
+def in_memory_if_running() -> list[Server]:
+    """For a decision, which must not take a reload for a gateway without routes."""
+    return _patiently(lambda: in_memory() if is_running() else [])
+
+
 def open_routes() -> dict[str, Route] | None:
     """Where new requests go. None if the gateway does not answer."""
     with contextlib.suppress(Refusal):
@@ -96,7 +104,7 @@ def routes_to(deployment: Deployment | None) -> bool:
 
 def known_ports() -> set[int]:
     """Every port to which it sends clients, or would after a reload or a slip of the hand."""
-    return {server.route.port for server in [*on_disk(), *(in_memory() if is_running() else [])]}
+    return {server.route.port for server in [*on_disk(), *in_memory_if_running()]}
 
 
 def is_running() -> bool:
@@ -114,10 +122,14 @@ def route_to(deployment: Deployment | None) -> None:
 
     Persist it first. A reload that has read the old file is then waited for, and any later one keeps these routes.
     """
+    _patiently(lambda: _set_routes(deployment))
+
+
+def _patiently(call: Callable[[], T]) -> T:
     deadline = time.monotonic() + 2 * PATIENCE
     while True:
         try:
-            return _set_routes(deployment)
+            return call()
         except Refusal:
             if time.monotonic() > deadline:
                 raise

@@ -173,10 +173,12 @@ class Steps:
             with contextlib.suppress(OSError):  # a full disk may be the reason for all this
                 unit.write(current, but=[each["unit"] for each in current["replicas"] if unit.text_of(each["unit"])])
                 _make_permanent(current)
-        routes = (gateway.open_routes() if gateway.is_running() else None) or {}
+        routes = {}
+        with contextlib.suppress(Refusal):  # the candidate must stop, whatever has become of the gateway
+            routes = {each.name: each.route for each in gateway.in_memory_if_running() if each.is_open}
         seen = evidence.observe(current)
         in_use = [name for name, at in seen.running.items() if at in routes.values() and at in seen.listening]
-        was_serving = bool(routes) and routes == gateway.targets(current)
+        was_serving = bool(routes) and gateway.targets(current).items() <= routes.items()
         # After a commit that failed halfway, the release before it keeps its clients until this one takes them over.
         relieved = in_use if seen.answers(current) else []
         if not (was_serving or relieved):

@@ -5,4 +5,5 @@
     data:
       vllm_pivot_staged: "{{ {inventory_hostname: __vllm_pivot_switch} }}"
   vars:
-    __vllm_pivot_switch: "{{ vllm_host_state.record | modelops.vllm._workflow_staged(vllm_service_result.label, __vllm_pivot_vars.staged, inventory_hostname) }}"
+    __vllm_pivot_switch: >-
+      {{ vllm_host_state.record | modelops.vllm._workflow_staged(vllm_service_result.label, __vllm_pivot_vars.staged, inventory_hostname) }}

@@ -1,6 +1,7 @@
-"""Hosts whose record, gateway and units disagree. `bad` takes all eight cards, and `green` starts beside `blue`."""
+"""Hosts whose record, gateway and units disagree. Every candidate here has room to start beside `blue`."""
 
 import json
+from itertools import groupby
 
 import pytest
 
@@ -9,24 +10,23 @@ from lab.drive import gateway, lab, put, record, shell, wait_for
 
 RECORD, COPY = "/var/lib/modelops-vllm/record.json", "/etc/modelops-vllm/record-copy.json"
 SERVERS = "/etc/modelops-vllm/gateway/servers.cfg"
-NONSENSE = {"model": "bad", "vllm_pivot_env": {"STANDIN_FAULT": "nonsense"}, "vllm_pivot_batches": [3]}
-# Disturbs the gateway at the first sign that its routes have changed.
-SABOTEUR = """
-import os, socket, sys
-def routes():
-    with socket.socket(socket.AF_UNIX) as admin:
-        admin.connect("/run/vllm-gateway/admin.sock")
-        admin.sendall(b"show servers state vllm\\n")
-        return admin.makefile().readlines()[2].split()[18]
-before = routes()
-while routes() == before:
-    os.sched_yield()
-os.system(sys.argv[1])
+NONSENSE = {"model": "bad", "layout": "tp4", "vllm_pivot_env": {"STANDIN_FAULT": "nonsense"}, "vllm_pivot_batches": [3]}
+# Both stand in front of systemctl. A commit calls it between any two of its steps.
+DISTURBS_A_COMMIT = """#!/bin/sh
+if grep -q vllm-switch /proc/self/cgroup && grep -q '"name": "commit"' /run/modelops-vllm/job.json; then
+    /usr/bin/systemctl %s vllm-gateway; echo >> /run/disturbed; sleep 0.3
+fi
+exec /usr/bin/systemctl "$@"
 """
 FAILS_ONCE = """#!/bin/sh
 case "$*" in "enable vllm-green"*) rm /usr/local/bin/systemctl; exit 1;; esac
 exec /usr/bin/systemctl "$@"
 """
+
+
+def answerers(fleet, host):
+    """The client's story without its errors, for a gateway that the test itself disturbs."""
+    return [name for name, _ in groupby(each for each in fleet.story(host) if each in ("blue", "green", "bad"))]
 
 
 def replica(host):
@@ -58,8 +58,9 @@ def test_a_lost_record_an_old_one_and_old_routes_are_put_right_and_no_client_hea
 
     run = fleet.run("pivot", **NONSENSE)
 
-    assert [fleet.story(host) for host in (lost, old)] == [["blue", "-", "blue"]] * 2
-    assert fleet.story(misrouted) == ["blue", "-", "blue", "-", "blue"]
+    assert [fleet.story(host) for host in (lost, old)] == [["blue"]] * 2
+    assert answerers(fleet, misrouted) == ["blue"]
+    assert fleet.story(misrouted)[-1] == "blue"
     assert run.outcomes == ["rolled back"] * 3, run
     assert [record(host)["current"] for host in fleet.hosts] == before
     for host, said in zip(fleet.hosts, ["record.json is missing", "record.json is out of date", "servers.cfg is"]):
@@ -68,18 +69,15 @@ def test_a_lost_record_an_old_one_and_old_routes_are_put_right_and_no_client_hea
 
 
 @pytest.mark.parametrize("verb", ["reload", pytest.param("restart", marks=pytest.mark.long)])
-def test_a_commit_survives_the_gateway_forgetting_its_routes_as_they_change(fleet, verb):
+def test_a_commit_survives_the_gateway_reading_its_files_again_at_every_step(fleet, verb):
     host = fleet.hosts[0]
-    put(host, "/run/saboteur.py", SABOTEUR)
-    pivot = fleet.begin("pivot", host, model="green")
-    wait_for(lambda: "waiting for a first token" in pivot.output or "Smoke-test" in pivot.output, 300)
+    put(host, "/usr/local/bin/systemctl", DISTURBS_A_COMMIT % verb, "755")
 
-    shell(host, f"timeout 300 nice python3 /run/saboteur.py 'systemctl {verb} vllm-gateway'")
-    run = pivot.wait()
+    run = fleet.run("pivot", host, model="green")
 
+    assert int(shell(host, "rm /usr/local/bin/systemctl; wc -l < /run/disturbed; rm /run/disturbed")) > 3
     assert run.outcomes == ["switched"], run
-    story = fleet.story(host)
-    assert story == ["blue", "green"] if verb == "reload" else story[-1] == "green"
+    assert (answerers(fleet, host), fleet.story(host)[-1]) == (["blue", "green"], "green")
 
 
 @pytest.mark.long
@@ -140,7 +138,8 @@ def test_a_deleted_unit_a_moved_one_and_an_added_server_leave_nothing_behind(fle
 
     assert status.outcomes == ["drifted"] * 3, status
     assert run.outcomes == ["switched", "rolled back", "rolled back"], run
-    assert [fleet.story(host) for host in fleet.hosts] == [["blue", "green"], ["blue", "-", "blue"], ["blue"]]
+    assert [answerers(fleet, host) for host in fleet.hosts] == [["blue", "green"], ["blue"], ["blue"]]
+    assert [fleet.story(host)[-1] for host in fleet.hosts] == ["green", "blue", "blue"]
     assert shell(deleted, "pgrep -c -u vllm") == "1"
     assert fleet.run("status").outcomes == ["recorded"] * 3
 
