@@ -20,4 +20,4 @@ def main() -> None:
     build = Build(Path(folder), remember=True)
     if build.digest != digest:
         systemd.log(f"Not started, because {build.difference(version)}. {REMEDY}", syslog.LOG_CRIT)
-        sys.exit(1)
+        raise SystemExit(1)
