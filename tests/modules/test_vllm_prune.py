@@ -6,6 +6,7 @@ from pathlib import Path
 
 import huggingface_hub
 import pytest
+import stored
 from ansible_collections.modelops.vllm.plugins.module_utils import _files
 from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
@@ -16,11 +17,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._release.prune impor
 from faulty_hub import checkpoint
 from wheel_index import OLD
 
-
-@pytest.fixture(autouse=True)
-def _private_paths(tmp_path, monkeypatch):
-    for name in ("RECORD", "SWITCH", "UNITS"):
-        monkeypatch.setattr(paths, name, tmp_path / name)
+pytestmark = pytest.mark.usefixtures("host_paths")
+STORED = stored.load("record.json")["current"]
 
 
 @pytest.fixture
@@ -41,7 +39,8 @@ def free(tmp_path):
 
 def serve(engine, *snapshots, **options):
     release = {"engine": {"path": str(engine)}, "snapshots": [{"path": each["path"]} for each in snapshots]}
-    record.commit({"release": {**release, "serve": options}, "replicas": [{"unit": str(release)}]})
+    replicas = [{"unit": f"{engine.name}.service", "port": 1, "text": ""}]
+    record.commit({**STORED, "release": {**STORED["release"], **release, "serve": options}, "replicas": replicas})
 
 
 def tree(folder):
