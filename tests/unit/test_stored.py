@@ -78,6 +78,13 @@ def test_a_stored_report_gives_its_table(name):
     assert _table.render(rows).splitlines()[:2] == table.splitlines()[:2]
 
 
+def test_a_workflows_artifacts_keep_their_keys():
+    planned = stored.load("artifacts/plan.json")["vllm_pivot_resolved"]["lab41"]
+    staged = stored.load("artifacts/stage.json")["vllm_pivot_staged"]["lab41"]
+    assert set(planned) <= set(_workflow.Resolved.__annotations__)
+    assert set(staged) <= set(_workflow.Staged.__annotations__)
+
+
 def test_a_workflow_that_it_began_can_be_undone(known):
     staged = stored.load("artifacts/stage.json")["vllm_pivot_staged"]
     assert _workflow.undoing({"record": known, "drift": []}, staged, "lab41")["target"]["id"] == "7f40a398"

@@ -53,7 +53,8 @@ def test_a_first_pivot_with_only_the_model_answered_uses_both_credentials(awx):
     assert current(CANARY)["release"]["layout"] == "tp2"
     assert job.rows[CANARY.name]["points"][0]["tok_s_user"] > 0
     assert job.artifacts["vllm_pivot_table"].splitlines()[0] in job.stdout
-    assert stored.lost_keys("artifacts/status.json", awx.launch("vLLM status").artifacts) == []
+    lost = stored.lost_keys("artifacts/status.json", awx.launch("vLLM status").artifacts)
+    assert set(lost) <= {"/vllm_pivot_report/NAME/gates/smoke/drift"}  # a first release has nothing to drift from
 
 
 def test_verify_and_sweep_publish_what_they_measured(awx):
@@ -61,9 +62,8 @@ def test_verify_and_sweep_publish_what_they_measured(awx):
     assert (verify.succeeded, verify.outcomes) == (True, ["verified"]), verify
     assert [point["concurrency"] for point in verify.rows[CANARY.name]["points"]] == [2]
 
-    sweep = awx.launch(
-        "vLLM sweep", f"{LOUD} --limit={OTHER.name}", model=SMALL, sweep="extensions/molecule/awx/tests/space.yml"
-    )
+    answers = {"model": SMALL, "sweep": "extensions/molecule/awx/tests/space.yml", "vllm_sweep_target": "10"}
+    sweep = awx.launch("vLLM sweep", f"{LOUD} --limit={OTHER.name}", **answers)
     assert (sweep.succeeded, sweep.outcomes) == (True, ["swept"]), sweep
     assert [point["layout"] for point in sweep.artifacts["vllm_sweep_results"]["points"]] == ["tp2"]
     assert stored.lost_keys("artifacts/verify.json", verify.artifacts) == []
