@@ -185,7 +185,7 @@ def _read(path: Path) -> Record | None:
         if known is not None:
             _require_whole(known)
     except (ValueError, KeyError, TypeError) as error:
-        remedy = "Move it away and run this again. The host has a copy, and what serves keeps serving."
+        remedy = "Move it away and run this again, which restores it if the host has a copy. What serves is left alone."
         raise Refusal(f"{path} is damaged: {error!r}.", remedy) from error
     return known
 
