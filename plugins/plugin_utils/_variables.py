@@ -30,7 +30,7 @@ def is_unset(value: Any) -> bool:
 def read(name: str, value: Any, default: Any) -> Any:
     """No message repeats the value, which may be a secret."""
     if is_unset(value):
-        value = "" if default is None else default
+        value = default
     if type_of := next((kind for kind in TYPES if isinstance(default, kind) and name not in UNTYPED), None):
         convert, wanted = TYPES[type_of]
         try:

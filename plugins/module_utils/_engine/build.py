@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -30,7 +31,6 @@ class Build:
         self.folder = folder
         self._remember = remember
         self._stamps = dict(_walk(folder))
-        self._digest = ""
 
     @property
     def exists(self) -> bool:
@@ -42,10 +42,9 @@ class Build:
             return environment.describe(self.folder)["version"]
         return None
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        self._digest = self._digest or _files.fingerprint(self._contents())[:32]
-        return self._digest
+        return _files.fingerprint(self._contents())[:32]
 
     def is_untouched_since(self, time: str) -> bool:
         """For a build whose digest was never taken."""

@@ -73,7 +73,8 @@ def to_restore(candidate: Deployment | None) -> Deployment | None:
 def _complete(known: Record, current: Deployment) -> None:
     """Adds what a stored record may lack: its copy, and the digest that the engine's guard needs."""
     if "build" not in current and paths.GUARD.exists():
-        known = {**known, "current": (current := builds.with_digest(current))}
-        record.save(known)
+        current = builds.with_digest(current)
+        record.save({**known, "current": current})
         unit.guard(current)
-    _files.write_json(paths.RECORD_COPY, known)
+    else:
+        _files.write_json(paths.RECORD_COPY, known)

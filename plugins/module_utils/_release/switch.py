@@ -167,9 +167,9 @@ class Steps:
         if current and group.is_worker(current):
             self.settle_as_worker(current)
             return []
-        if current and not gateway.is_persisted(current):  # the commit was cut short
-            takeover.retire(current.get("took_over", []))
         if current:
+            if not gateway.is_persisted(current):  # the commit was cut short
+                takeover.retire(current.get("took_over", []))
             with contextlib.suppress(OSError):  # a full disk may be the reason for all this
                 unit.write(current, but=[each["unit"] for each in current["replicas"] if unit.text_of(each["unit"])])
                 _make_permanent(current)
