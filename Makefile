@@ -3,10 +3,11 @@ VENV ?= .venv
 MODEL ?= smollm2-135m
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: demo demo-down test test-long lint sanity pytest unit official scenario roles package generated bench clean
+.PHONY: demo demo-down test test-system test-long lint ansible-lint sanity pytest unit system-pytest simulate
+.PHONY: official scenario roles package generated bench clean
 .NOTPARALLEL:
 
-lint pytest unit scenario roles: export LAB_RARE_GC = 1
+lint ansible-lint pytest unit system-pytest scenario roles: export LAB_RARE_GC = 1
 
 demo:
 	@scripts/check-machine 16
@@ -23,40 +24,51 @@ demo:
 demo-down:
 	@python3 -B -m lab down
 
-# Two lanes of about equal length, each of which keeps one core busy.
-test: export PYTEST_ADDOPTS = -m "not long"
-test:
-	@scripts/check-machine 30
-	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready
-	@scripts/need bubblewrap
-	@scripts/together '$(MAKE) --no-print-directory scenario NAME=rollout VENV=.venv-newest' \
-		'$(MAKE) --no-print-directory lint sanity pytest scenario NAME=default VENV=.venv'
+test: lint pytest
 
-# Every scenario that `test` and `roles` leave out, and that needs no GPU.
+# Two lanes of about equal length, each of which keeps one core busy.
+test-system:
+	@scripts/check-machine 30
+	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready .venv-prometheus/promtool
+	@scripts/need bubblewrap
+	@scripts/together 'scripts/journeys .venv-newest rollout groups' \
+		'$(MAKE) --no-print-directory ansible-lint sanity system-pytest scenario NAME=contract && scripts/journeys .venv default takeover awx'
+
+# Every scenario that `roles` leaves out, and that needs no GPU.
 SCENARIOS = $(patsubst extensions/molecule/%/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml))
-LONG = $(filter-out default rollout vllm_% gpu%,$(SCENARIOS))
+LONG = $(filter-out contract vllm_% gpu%,$(SCENARIOS))
 
 test-long:
 	@scripts/check-machine 30
-	@$(MAKE) --no-print-directory unit official package roles
-	@PYTEST_ADDOPTS='-m long' $(MAKE) --no-print-directory scenario NAME=rollout
+	@$(MAKE) --no-print-directory unit simulate official package roles
 	@set -e; for name in $(LONG); do $(MAKE) --no-print-directory scenario NAME=$$name; done
 
 lint: .venv/.ready
 	ruff check
 	ruff format --check
 	mypy
+	PYTHONPATH=. lint-imports --no-cache --no-logo
+
+ansible-lint: .venv/.ready
 	ANSIBLE_COLLECTIONS_PATH=$(CURDIR)/playbooks/collections ansible-lint
 
 sanity: .venv/.ready
 	scripts/sanity
 
-pytest: .venv/.ready .venv-prometheus/promtool
-	@scripts/need bubblewrap git
-	.venv/bin/pytest -q
+pytest: .venv/.ready
+	.venv/bin/pytest -q -n 2 -m "not system and not long"
 
-unit: pytest .venv-newest/.ready
-	.venv-newest/bin/pytest -q tests/playbooks
+system-pytest: .venv/.ready .venv-prometheus/promtool
+	@scripts/need bubblewrap git
+	.venv/bin/pytest -q -m "system and not long"
+
+unit: .venv/.ready .venv-newest/.ready .venv-prometheus/promtool
+	@scripts/need bubblewrap git
+	.venv/bin/pytest -q -n 2
+	.venv-newest/bin/pytest -q -n 2 tests/playbooks
+
+simulate: .venv/.ready
+	PYTHONPATH=tests:playbooks/collections .venv/bin/python -m simulation --minutes $(or $(MINUTES),20) --seed $(or $(SEED),1)
 
 official: .venv/.ready .venv-vllm/.ready
 	.venv/bin/pytest -q tests/official
@@ -83,7 +95,9 @@ clean:
 	rm -rf .venv .venv-* .lab .ansible build
 
 .PHONY: lab-tools
-lab-tools: .venv/.ready
+lab-tools:
+	@python3 -c 'import ensurepip' 2>/dev/null || scripts/need python3-venv
+	@$(MAKE) --no-print-directory --silent .venv/.ready
 	@scripts/need curl debootstrap git openssh-client systemd-container
 
 REQUIREMENTS = requirements-dev.txt roles/vllm_host/files/requirements.txt
@@ -103,5 +117,5 @@ REQUIREMENTS = requirements-dev.txt roles/vllm_host/files/requirements.txt
 # An official CUDA wheel, only ever asked questions. Its 9 GB are kept out of uv's cache.
 .venv-vllm/.ready: | .venv/.ready
 	uv venv --quiet --clear --python .venv/bin/python .venv-vllm
-	UV_SYSTEM_CERTS=1 uv pip install --quiet --no-cache --python .venv-vllm vllm==0.35.0
+	UV_SYSTEM_CERTS=1 uv pip install --quiet --no-cache --python .venv-vllm vllm==0.36.0
 	@touch $@

@@ -20,6 +20,7 @@ build_ignore:
   - changelogs/.plugin-cache.yaml
   - changelogs/fragments
   - extensions
+  - gateways.pem
   - inventory/fleet
   - inventory/lab
   - lab

@@ -59,12 +59,33 @@ __vllm_awx_questions:
     type: multiplechoice
     required: true
     choices:
+      - deepseek-v3.2
+      - deepseek-v4-flash
+      - deepseek-v4-pro
       - glm-5
       - glm-5-nvfp4
+      - glm-5.1
+      - glm-5.2
+      - glm-5.2-nvfp4
+      - glm-5.3
+      - glm-5.3-flash
+      - glm-5.3-nvfp4
+      - gpt-oss-120b
+      - gpt-oss-20b
       - kimi-k2.5
       - kimi-k2.5-nvfp4
+      - kimi-k2.6
+      - kimi-k2.6-nvfp4
+      - kimi-k2.7-code
+      - kimi-k3
       - minimax-m2.5
+      - minimax-m2.7
+      - minimax-m2.7-nvfp4
       - minimax-m3
+      - minimax-m3-nvfp4
+      - qwen3.5-397b-nvfp4
+      - qwen3.6-35b-a3b
+      - qwen3.8-27b
       - smollm2-135m
       - smollm2-360m
   - &layout
@@ -186,7 +207,7 @@ controller_templates:
 
   - <<: [*template, *on_hosts]
     name: vLLM sweep
-    description: Measures layouts of a model. The hosts are out of service meanwhile, so give a limit.
+    description: Measures layouts of a model. The hosts are out of service meanwhile. To take every host that serves, name them in the limit.
     playbook: playbooks/sweep.yml
     survey_enabled: true
     survey_spec:
@@ -219,7 +240,7 @@ controller_templates:
       spec:
         - variable: vllm_pivot_prune_keep
           question_name: Earlier releases to keep
-          question_description: At least 1. A rollback can reach only these.
+          question_description: At least 1. The last different model is kept as well.
           type: text
           required: true
           min: 1

@@ -8,6 +8,7 @@ from . import accuracy, fleet, gateway, gpu, gpu_options, outage, prediction, sm
 
 BENCHMARKS = {
     "outage": outage.run,
+    "overlap": outage.run_with_cards,
     "gateway": gateway.run,
     "accuracy": accuracy.run,
     "fleet": fleet.run,

@@ -15,7 +15,7 @@ from lab.hosts import Host
 from lab.places import CHECKOUT
 from lab.wheels import STANDIN
 
-FIRST_HOST = 31
+FIRST_HOST = 101
 ON_THE_STANDIN = {"vllm_pivot_default_engine": f"/srv/wheels/{STANDIN.name}", "vllm_host_compilers": False}
 
 

@@ -1,27 +1,49 @@
-"""How long a pivot takes when there is nothing to do, for one host and for ten."""
+"""What a pivot with nothing to do costs beside a playbook that only pings, for one host and for ten."""
 
 from __future__ import annotations
 
+import json
+import tempfile
 import time
+from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 
-from .bench_lab import ON_THE_STANDIN, Fleet, fleet_of, show
+from lab.drive import Outcome, Run
 
-ROUNDS = 3
+from .bench_lab import ON_THE_STANDIN, fleet_of, show
+
+ROUNDS = 5
+ALLOWANCE = 3
+PING = [{"hosts": "vllm", "become": True, "gather_facts": False, "tasks": [{"ansible.builtin.ping": {}}]}]
 
 
 def run() -> None:
-    with fleet_of(10, ON_THE_STANDIN) as fleet:
+    with fleet_of(10, ON_THE_STANDIN) as fleet, tempfile.TemporaryDirectory() as folder:
+        ping = Path(folder, "ping.yml")
+        ping.write_text(json.dumps(PING))
         fleet.pivot()
-        one = median(_unchanged(fleet, "--limit", fleet.hosts[0].name) for _ in range(ROUNDS))
-        show("unchanged pivot, one host, median", f"{one:.1f} s", "under 20 s", is_met=one < 20)
-        ten = _unchanged(fleet)
-        show("ten hosts, on the controller's own cores", f"{ten:.1f} s, {ten / one:.1f} times")
+        for hosts, options in (("one host", ["--limit", fleet.hosts[0].name]), ("ten hosts", [])):
+            pairs = [
+                (
+                    _seconds(lambda: Run(str(ping), fleet.inventory, *options).wait()),  # noqa: B023
+                    _seconds(lambda: fleet.pivot(*options)),  # noqa: B023
+                )
+                for _round in range(ROUNDS)
+            ]
+            pinged, pivoted = map(median, zip(*pairs))
+            figures = f"{pivoted:.1f} s against {pinged:.1f} s, {pivoted / pinged:.1f} times"
+            show(
+                f"{hosts}, pivot against ping",
+                figures,
+                f"at most {ALLOWANCE} times",
+                is_met=pivoted <= ALLOWANCE * pinged,
+            )
 
 
-def _unchanged(fleet: Fleet, *options: str) -> float:
+def _seconds(play: Callable[[], Outcome]) -> float:
     began = time.monotonic()
-    outcome = fleet.pivot(*options)
-    if set(outcome.outcomes) != {"unchanged"}:
-        raise SystemExit(f"The pivot had something to do: {outcome!r}")
+    outcome = play()
+    if outcome.status or set(outcome.outcomes) - {"unchanged"}:
+        raise SystemExit(f"The run failed, or had something to do: {outcome!r}")
     return time.monotonic() - began

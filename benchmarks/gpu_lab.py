@@ -20,7 +20,7 @@ def borrowed_host() -> Iterator[None]:
     """Refuses a host that is in use, and leaves it without the collection's units."""
     if not os.environ.get("GPU_HOST"):
         raise SystemExit("Set GPU_HOST to a host with a card. docs/gpu.md says what is done to it.")
-    state = gpu_host.module("vllm_host_info", tools=False)
+    state = gpu_host.module("vllm_host_info", tools=False)["services"]["default"]
     if state["record"]["current"] and state["record"]["current"]["release"]["name"] != "gpu-scenario":
         raise SystemExit(f"The host serves {state['serving']}, which this would stop. Remove that first.")
     try:

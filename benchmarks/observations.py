@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from lab.places import CHECKOUT
-from plugins.module_utils._engine import model_config, versions
-from plugins.module_utils._fit.checkpoint import Checkpoint
-from plugins.module_utils._fit.estimate import Estimator
-from plugins.module_utils._fit.settings import GIB, Settings
+from plugins.module_utils._gates.fit.checkpoint import Checkpoint
+from plugins.module_utils._gates.fit.estimate import Estimator
+from plugins.module_utils._gates.fit.settings import GIB, Settings
 from plugins.module_utils._host import cards
 from plugins.module_utils._host.hardware import Hardware
-from plugins.module_utils._release.layout import Layout
+from plugins.module_utils._spec import versions
+from plugins.module_utils._spec.layout import Layout
+from plugins.module_utils._weights import model_config
 
 DATA = CHECKOUT.parent / "shared/data"
 OPTIONS = ("gpu_memory_utilization", "kv_cache_dtype", "max_model_len", "max_num_batched_tokens", "max_num_seqs")

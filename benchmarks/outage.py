@@ -14,7 +14,7 @@ from lab.hosts import Host
 from .bench_lab import Fleet, fleet_of, show
 
 ROUNDS = 3
-ALLOWANCE = 5
+ALLOWANCE = 3
 SEEDS = itertools.count(1)
 
 
@@ -30,6 +30,12 @@ def run() -> None:
         added = median(pivot - bare - gates for bare, pivot, gates in rounds)
         show("added by the collection, median", f"{added:.1f} s", f"at most {ALLOWANCE} s", is_met=added <= ALLOWANCE)
 
+
+def run_with_cards() -> None:
+    """What scripted cards allow: a switch side by side, and a head start."""
+    with fleet_of(1) as fleet:
+        fleet.pivot()
+        (host,) = fleet.hosts
         fleet.add_cards()
         with Poller(gateway(host), pause=0.5) as client:
             fleet.pivot()

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from lab.checkpoints import STORED, shard
 from lab.places import OFFICIAL_ENGINE
-from plugins.module_utils import _bundle
-from plugins.module_utils._engine import probe
+from plugins.module_utils._base import bundle
+from plugins.module_utils._gates.model import probe
 
 from . import observations
 from .bench_lab import show
@@ -37,7 +37,7 @@ for name in json.load(open("modules.json")):
 
 def _check(scratch: Path) -> None:
     model = small_files(scratch)
-    (scratch / "probe.pyz").write_bytes(_bundle.pack(probe))
+    (scratch / "probe.pyz").write_bytes(bundle.pack(probe))
     # This also writes the bytecode, which an engine on a host has from its install.
     seconds_of(
         OFFICIAL_ENGINE / "bin/python", "-c", LIST_MODULES, model, json.dumps(SERVE), cwd=scratch, env=ENVIRONMENT

@@ -11,14 +11,15 @@ from typing import Any
 from lab.beside import damaged_copy, serving_beside
 from lab.drive import gateway, put, record, shell
 from lab.hosts import Host
-from plugins.module_utils._endpoint import Endpoint
-from plugins.module_utils._smoke import drift, suite
-from plugins.module_utils._smoke.plan import Plan
-from plugins.module_utils._smoke.texts import TEXTS
+from plugins.module_utils._gates.endpoint import Endpoint
+from plugins.module_utils._gates.smoke import drift, suite
+from plugins.module_utils._gates.smoke.plan import Plan
+from plugins.module_utils._gates.smoke.texts import TEXTS
+from plugins.module_utils._spec.deployment import Deployment
 
 from .bench_lab import fleet_of, show
+from .local import REPEATS, repeat_bench
 
-REPEATS = 20
 FEW_REPEATS = 3  # for the larger model and for bfloat16, which take three times as long on a CPU
 
 
@@ -28,6 +29,7 @@ def run() -> None:
         for model, times in (("smollm2-360m", FEW_REPEATS), ("smollm2-135m", REPEATS)):
             fleet.pivot(model=model)
             repeat(f"{model}, float32", gateway(host), record(host)["current"], times)
+        bench_again(host)
         change_dtype(host)
         damage(host)
         survey_layers(host)
@@ -47,6 +49,14 @@ def repeat(what: str, url: str, current: dict[str, Any], times: int) -> None:
                 print(f"  {check['name']}: {check['status']}. {check['detail']}")
     show(f"{what}: every check passed", f"{passed} of {times}", "all", is_met=passed == times)
     show("  median time, and highest drift", f"{median(seconds):.1f} s, {max(drifts):.3f}")
+
+
+def bench_again(host: Host) -> None:
+    current = record(host)["current"]
+    settings = {name: value for name, value in current["release"]["bench"].items() if value is not None}
+    repeat_bench(
+        current["release"]["name"], Deployment.from_json(current).urls[0], **{**settings, "on_regression": "fail"}
+    )
 
 
 def change_dtype(host: Host) -> None:

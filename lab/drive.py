@@ -51,7 +51,8 @@ def put(host: Host, path: str, content: str | bytes, mode: str = "644") -> None:
 
 
 def record(host: Host) -> Any:
-    return json.loads(shell(host, "cat /var/lib/modelops-vllm/record.json"))
+    """That of the service `default`."""
+    return json.loads(shell(host, "cat /var/lib/modelops-vllm/record.json"))["services"]["default"]
 
 
 def wait_for(condition: Callable[[], T], seconds: float = 90) -> T:

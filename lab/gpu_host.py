@@ -78,7 +78,7 @@ def module(name: str, *, tools: bool = True, **arguments: Any) -> dict[str, Any]
 
 
 def current() -> Any:
-    return json.loads(shell("cat /var/lib/modelops-vllm/record.json"))["current"]
+    return json.loads(shell("cat /var/lib/modelops-vllm/record.json"))["services"]["default"]["current"]
 
 
 def journal(unit: str) -> list[tuple[float, str]]:

@@ -1,11 +1,10 @@
 ---
 description: GLM-5 in FP8, a 756 GB download, with its MTP layer for speculative=true. Eight RTX PRO 6000 are too small for it.
-source: vLLM's recipe.
+source: vLLM's recipe, less trust-remote-code.
 run_by_others_on: H200 (the recipe). This project has not served it.
 repo: zai-org/GLM-5-FP8
 layout: tp8
 serve:
-  trust-remote-code: true
   chat-template-content-format: string
   tool-call-parser: glm47
   reasoning-parser: glm45  # older engines have no glm47 for reasoning

@@ -5,7 +5,7 @@ run_by_others_on: The recipe lists this variant without naming a card. On RTX PR
 repo: nvidia/Kimi-K2.5-NVFP4
 layout: tp8
 serve:
-  trust-remote-code: true
+  trust-remote-code: true  # its tokenizer is the repository's own code
   tool-call-parser: kimi_k2
   reasoning-parser: kimi_k2
   enable-auto-tool-choice: true

@@ -5,7 +5,7 @@ run_by_others_on: H200 and GB200 (the recipe). 8x RTX PRO 6000, on a patched vLL
 repo: moonshotai/Kimi-K2.5
 layout: tp8
 serve:
-  trust-remote-code: true
+  trust-remote-code: true  # its tokenizer is the repository's own code
   tool-call-parser: kimi_k2
   reasoning-parser: kimi_k2
   enable-auto-tool-choice: true

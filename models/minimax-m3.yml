@@ -7,7 +7,6 @@ layout: tp8
 serve:
   block-size: 128  # its sparse attention takes no other
   language-model-only: true
-  trust-remote-code: true
   tool-call-parser: minimax_m3
   reasoning-parser: minimax_m3
   enable-auto-tool-choice: true

@@ -8,4 +8,4 @@
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_pivot
         tasks_from: plan
-      become: "{{ __vllm_pivot_vars.hardware | length == 0 }}"
+      become: "{{ not lookup('modelops.vllm._variables', 'vllm_pivot_hardware') }}"

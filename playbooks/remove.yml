@@ -1,7 +1,7 @@
 ---
 # Stops serving on every host at once, and deletes the collection's units. Engines, weights and records stay.
 - name: Remove the services
-  hosts: "{{ groups | modelops.vllm._fleet('removal', ansible_limit | default(none)) }}"
+  hosts: "{{ groups | modelops.vllm._fleet(is_removal=not ansible_limit | default(none)) }}"
   become: true
   gather_facts: false
   tasks:
@@ -11,7 +11,7 @@
         tasks_from: remove
 
 - name: Report
-  hosts: "{{ groups | modelops.vllm._fleet('removal', ansible_limit | default(none)) }}"
+  hosts: "{{ groups | modelops.vllm._fleet(is_removal=not ansible_limit | default(none)) }}"
   become: true
   gather_facts: false
   tasks:

@@ -11,12 +11,12 @@
         tasks_from: prepare_rollback
 
 - name: Switch a canary, then the rest
-  hosts: "{{ groups | modelops.vllm._fleet('batches') }}"
+  hosts: "{{ lookup('modelops.vllm._batches', 'batch').hosts }}"
   become: true
   gather_facts: false
   # Each host goes at its own pace, so a slow start elsewhere in the batch adds nothing to its outage.
   strategy: ansible.builtin.host_pinned
-  serial: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_batches', hosts=groups.vllm | default(groups.all)) }}"
+  serial: "{{ lookup('modelops.vllm._batches', 'batch').sizes }}"
   tasks:
     - name: Switch a canary, then the rest
       ansible.builtin.import_role:
@@ -24,7 +24,7 @@
         tasks_from: switch
 
 - name: See to the workers of groups
-  hosts: "{{ groups | modelops.vllm._fleet('workers') }}"
+  hosts: "{{ lookup('modelops.vllm._batches', 'workers').hosts }}"
   become: true
   gather_facts: false
   strategy: ansible.builtin.host_pinned
@@ -32,7 +32,9 @@
     - name: See to the workers of groups
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_pivot
-        tasks_from: workers
+        tasks_from: switch
+      vars:
+        __vllm_pivot_turn: workers
 
 - name: Report
   hosts: "{{ groups | modelops.vllm._fleet }}"

@@ -1,5 +1,5 @@
 ---
-# Measures layouts of a model, with the hosts out of service: ansible-playbook playbooks/sweep.yml -e sweep=minimax-m3-b300
+# Measures layouts of a model, with the hosts out of service: ansible-playbook playbooks/sweep.yml --limit b300 -e sweep=minimax-m3-b300
 - name: Stage the sweep while the hosts still serve
   hosts: "{{ groups | modelops.vllm._fleet }}"
   become: true

@@ -1,21 +1,37 @@
 import sys
 from pathlib import Path
 
+import hypothesis
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import install as engines
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.recipe import Wanted
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import sandbox
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
+from ansible_collections.modelops.vllm.plugins.module_utils._service import gateway_settings
 from faulty_hub import FaultyHub, checkpoint
 from support import serving
 from wheel_index import WheelIndex
+
+# The same examples in every run, and no verdict on the machine's speed.
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _patient_sandbox(monkeypatch):
+    """On a busy machine, sound code can outlast the sandbox's clock. Its limit of CPU time stays."""
+    monkeypatch.setattr(sandbox, "SECONDS", 600)
 
 
 @pytest.fixture
 def host_paths(tmp_path, monkeypatch):
     """Moves a host's fixed places into the test's folder."""
-    for name, path in vars(paths).items():
-        if isinstance(path, Path):
-            monkeypatch.setattr(paths, name, tmp_path / "host" / path.relative_to("/"))
+    for module in (paths, gateway_settings):
+        for name, path in vars(module).items():
+            if isinstance(path, Path):
+                monkeypatch.setattr(module, name, tmp_path / "host" / path.relative_to("/"))
     paths.STATE.mkdir(parents=True)
 
 

@@ -16,7 +16,9 @@ NEED_A_HOST = (
     "vllm_host_info",
     "vllm_model_check",
     "vllm_prune",
-    "vllm_release",
+    "vllm_usage_info",
+    "vllm_rollout",
+    "vllm_switch",
 )
 ANSIBLES_OWN = {"changed", "failed", "diff", "msg", "warnings", "deprecations", "ansible_facts", "ansible_parsed"}
 ANSIBLES_OWN |= {"uid", "gid", "owner", "group", "mode", "state", "size"}  # added wherever a result has a `path`

@@ -36,6 +36,7 @@ class FaultyHub(FakeHub):
         self.tokens = set()
         self.next_pages_at = None
         self.xet = None  # or "works", or "hangs"
+        self.xet_tokens_at = self.xet_storage_at = None
         self.through_xet = []
         self.closing = threading.Event()
 
@@ -56,7 +57,8 @@ class FaultyHub(FakeHub):
             return reply
         status, body, headers = reply
         if request.command == "HEAD":
-            xet = {"X-Xet-Hash": headers["ETag"].strip('"'), "X-Xet-Refresh-Route": f"{here}/xet/token"}
+            route = f"{self.xet_tokens_at or here}/xet/token"
+            xet = {"X-Xet-Hash": headers["ETag"].strip('"'), "X-Xet-Refresh-Route": route}
             return status, body, {**headers, **(xet if self.xet and name in self.shards else {})}
         first, _, last = request.headers.get("Range", "bytes=0-")[6:].partition("-")
         start = int(first)
@@ -102,7 +104,8 @@ class FaultyHub(FakeHub):
     def _xet(self, request, here):
         """Each file is one block of uncompressed chunks."""
         if request.route == "/xet/token":
-            access = {"casUrl": f"{here}/xet", "accessToken": "short-lived", "exp": int(time.time()) + 3600}
+            storage = f"{self.xet_storage_at or here}/xet"
+            access = {"casUrl": storage, "accessToken": "short-lived", "exp": int(time.time()) + 3600}
             names = ("X-Xet-Cas-Url", "X-Xet-Access-Token", "X-Xet-Token-Expiration")
             return 200, access, dict(zip(names, access.values()))
         if self.xet == "hangs":

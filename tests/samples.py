@@ -5,7 +5,7 @@ import json
 import math
 import re
 
-from ansible_collections.modelops.vllm.plugins.module_utils._bench import counters, measure
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import counters, measure
 from support import DATA
 
 from lab.checkpoints import INDEX, STORED, shard
@@ -21,6 +21,17 @@ LLAMA = {
     "num_key_value_heads": 8,
     "vocab_size": 128256,
     "max_position_embeddings": 131072,
+}
+# A params.json, as a model in Mistral's own format has in place of config.json.
+MISTRAL = {
+    "dim": 4096,
+    "n_layers": 32,
+    "n_heads": 32,
+    "n_kv_heads": 8,
+    "head_dim": 128,
+    "hidden_dim": 14336,
+    "norm_eps": 1e-5,
+    "vocab_size": 131072,
 }
 # A tensor of each kind that the fit tells apart.
 EXAMPLES = {

@@ -1,23 +1,30 @@
-"""A server that answers as vLLM does for four families of models, healthy or with one fault.
+"""A server that answers as vLLM does for each family of models, healthy or with one fault.
 
-The shapes follow vLLM 0.32's entrypoints/openai/chat_completion/, and the markup its parser/ folder.
+The shapes follow vLLM's entrypoints/openai/chat_completion/, and the markup and switches its parser/ folder.
 """
 
 import contextlib
 import json
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from unittest import mock
 
-from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke import suite
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke.plan import Plan
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint import Endpoint
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import suite
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from support import serving
 
 from lab.standin import answers
 
 THOUGHT = "The user wants something simple, so I will be brief."
 NS = "]<]minimax[>["
+DSML = "\uff5cDSML\uff5c"
+
+
+def switch(name, value):
+    """For a model that thinks only if its chat template is given that."""
+    return lambda request: request.get("chat_template_kwargs", {}).get(name) == value
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class Family:
     ends: str
     call: str
     call_id: str = "chatcmpl-tool-9f2c"
+    thinks: Callable = lambda _request: True
+    refuses: tuple = ()  # fields of a request
 
     @property
     def serve(self):
@@ -41,7 +50,11 @@ FAMILIES = {
         '<minimax:tool_call><invoke name="get_weather"><parameter name="city">Paris</parameter></invoke>',
     ),
     "MiniMax-M3": Family(
-        "minimax_m3", "<mm:think>", "</mm:think>", f'{NS}<tool_call>{NS}<invoke name="get_weather">{NS}<city>Paris'
+        "minimax_m3",
+        "<mm:think>",
+        "</mm:think>",
+        f'{NS}<tool_call>{NS}<invoke name="get_weather">{NS}<city>Paris',
+        thinks=switch("thinking_mode", "enabled"),
     ),
     "Kimi-K2.5": Family(
         "kimi_k2",
@@ -54,13 +67,44 @@ FAMILIES = {
         "glm47", "", "</think>", "<tool_call>get_weather<arg_key>city</arg_key><arg_value>Paris</arg_value></tool_call>"
     ),
 }
+# The tests of every fault leave these out, to stay quick.
+OTHER_FAMILIES = {
+    "DeepSeek-V3.2": Family(
+        "deepseek_v3", "", "</think>", f'<{DSML}invoke name="get_weather">', thinks=switch("thinking", True)
+    ),
+    "DeepSeek-V4": Family("deepseek_v4", "", "</think>", f"<{DSML}tool_calls>"),
+    "Qwen3.5": Family("qwen3", "", "</think>", "<function=get_weather>", thinks=switch("enable_thinking", True)),
+    "Gemma-4": Family(
+        "gemma4", "<|channel>", "<channel|>", "<|tool_call>call:get_weather", thinks=switch("enable_thinking", True)
+    ),
+    "gpt-oss": Family("openai_gptoss", "<|channel|>analysis", "<|end|>", "<|channel|>commentary to=get_weather"),
+    "Hy3": Family(
+        "hy_v3", "", "</think>", "<tool_calls><tool_call>get_weather", thinks=switch("reasoning_effort", "high")
+    ),
+    "Mistral-Medium": Family(
+        "mistral",
+        "[THINK]",
+        "[/THINK]",
+        '[TOOL_CALLS]get_weather[ARGS]{"city": "Paris"}',
+        thinks=lambda request: request.get("reasoning_effort") == "high",
+        refuses=("chat_template_kwargs",),
+    ),
+    "Magistral": Family(
+        "mistral",
+        "[THINK]",
+        "[/THINK]",
+        'get_weather[ARGS]{"city": "Paris"}',
+        thinks=lambda request: "'type': 'thinking'" in str(request["messages"][0]),
+        refuses=("chat_template_kwargs", "reasoning_effort"),
+    ),
+}
 
 
 class Model:
     """`fault(message, request, model)` edits a healthy message. `finish_reason` may be set among its fields."""
 
     def __init__(self, family="GLM-5", fault=None, context=16384):
-        self.family, self.fault, self.context = FAMILIES[family], fault, context
+        self.family, self.fault, self.context = {**FAMILIES, **OTHER_FAMILIES}[family], fault, context
         self.requests = []
         self.lock = threading.Lock()
         self.logprob = lambda word: -len(word) / 2
@@ -72,6 +116,8 @@ class Model:
         if http.route == "/metrics":
             return self.metrics()
         request = http.json
+        if refused := request.keys() & self.family.refuses:
+            return 400, {"error": {"message": f"This tokenizer takes no {min(refused)}."}}
         read = answers.prompt_tokens(request)
         if read + request["max_tokens"] > self.context:
             return 400, {"error": {"message": f"This model's maximum context length is {self.context} tokens."}}
@@ -92,9 +138,10 @@ class Model:
     def message(self, request):
         last = request["messages"][-1]
         message = {"role": "assistant", "content": None, "refusal": None, "function_call": None, "reasoning": THOUGHT}
-        if self.family.parser == "minimax_m3" and "thinking_mode" not in request.get("chat_template_kwargs", {}):
-            message["reasoning"] = None  # left to itself, it may not think
-            request = {**request, "response_format": None}  # and a schema applies only after thinking
+        if not self.family.thinks(request):
+            message["reasoning"] = None
+            if self.family.parser == "minimax_m3":  # its schema applies only after thinking
+                request = {**request, "response_format": None}
         if last["role"] == "tool":
             is_paired = last["tool_call_id"] == request["messages"][-2]["tool_calls"][0]["id"] == self.family.call_id
             return {**message, "content": f"It reports {last['content']}." if is_paired else "Which call?"}

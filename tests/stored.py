@@ -4,6 +4,7 @@ import json
 import shutil
 
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths, systemd
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.record import Record
 from support import CHECKOUT
 
 FOLDER = CHECKOUT / "tests/fixtures/0.4.0"
@@ -15,6 +16,10 @@ OPTIONS = ("serve", "env")
 
 def load(name):
     return json.loads((FOLDER / name).read_text())
+
+
+def record():
+    return Record.from_json(load("record.json"))
 
 
 def lay_out_host():

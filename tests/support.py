@@ -21,7 +21,12 @@ PUBLIC_VARIABLES = {
     for path in CHECKOUT.glob("roles/*/defaults/main.yml")
     for name, default in yaml.safe_load(path.read_text()).items()
 }
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the third-party samples are not beside this checkout")
+
+
+def needs_data(test):
+    """For a test of the third-party samples, which a plain clone lacks."""
+    reason = "the third-party samples are not beside this checkout"
+    return pytest.mark.long(pytest.mark.skipif(not DATA.is_dir(), reason=reason)(test))
 
 
 @contextlib.contextmanager

@@ -37,4 +37,3 @@ bugfixes:
   - After a stage in the same command, ``verify`` measured the live release with the staged one's settings.
   - A commit that failed after the record's write was reported as ``rolled back``, although the new release served. It is now ``switched``.
   - The role ``vllm_service`` kept its first settings when it was used twice in one command.
-  - The module ``vllm_release`` names its missing argument ``pivot``.

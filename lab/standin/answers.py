@@ -42,6 +42,8 @@ def chat(request: dict[str, Any], fault: str) -> dict[str, Any]:
 def answer(question: str) -> str:
     if "prime" in question:
         return PRIME
+    if "nails" in question:
+        return "There are 391 nails, and 333 of them are straight."
     if needle := re.search(r"The secret number[^.?]*\.", question):
         return needle[0]
     if country := next((country for country in CAPITALS if country in question), None):

@@ -10,6 +10,7 @@ import re
 import sys
 import time
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from typing import Any
 
 from . import answers
@@ -51,6 +52,8 @@ class Server:
             yield f'vllm:generation_tokens_total{{pid="{os.getpid()}"}} {self.generated}\n'
             for counter in ("drafts", "accepted_tokens"):
                 yield f"vllm:spec_decode_num_{counter}_total {self.generated * 4}\n"
+        elif "tokenize" in path:
+            yield "{}"
         elif not request:
             yield json.dumps({"data": [{"id": name, "max_model_len": _context_length()} for name in self.names]})
         else:
@@ -97,5 +100,10 @@ def _event(chunk: dict[str, Any]) -> str:
 
 
 def _context_length() -> int:
-    given = re.search(r"--max-model-len[= ](\d+)\b", " ".join(sys.argv))
-    return int(given[1]) if given else 8192
+    """As in vLLM, the option or else the model's own."""
+    if given := re.search(r"--max-model-len[= ](\d+)\b", " ".join(sys.argv)):
+        return int(given[1])
+    with contextlib.suppress(OSError, LookupError, ValueError):
+        config = json.loads(Path(sys.argv[sys.argv.index("serve") + 1], "config.json").read_text())
+        return int(config.get("text_config", config)["max_position_embeddings"])
+    return 8192

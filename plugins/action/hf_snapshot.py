@@ -3,8 +3,13 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._follow import Follower
+from typing import Any
+
+from ..plugin_utils._action import LongModule, Result
 
 
-class ActionModule(Follower):
-    MODULE = "modelops.vllm.hf_snapshot"
+class ActionModule(LongModule):
+    MODULE = "hf_snapshot"
+
+    def act(self, arguments: dict[str, Any]) -> Result:
+        return super().act({"readers": [self.variables.one("vllm_host_user")], **arguments})

@@ -4,26 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import Refusal
+from ..module_utils._base.errors import Refusal
+from ..plugin_utils._action import Action, Result
 from ..plugin_utils._sweep import results, text_files
 
 
-class ActionModule(ActionBase):
+class ActionModule(Action):
     _requires_connection = False
+    OPTIONS = {name: {"type": "path", "required": True} for name in ("first", "second")}  # noqa: RUF012
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        _result, given = self.validate_argument_spec(
-            {name: {"type": "path", "required": True} for name in ("first", "second")}
-        )
-        try:
-            if not (given["first"] and given["second"]):
-                raise Refusal("Two runs are needed.", "Give their folders as first and second.")
-            table = text_files.comparison(results.load(given["first"]), results.load(given["second"]))
-        except Refusal as refusal:
-            return {"failed": True, "msg": str(refusal)}
+    def act(self, arguments: dict[str, Any]) -> Result:
+        if not (arguments["first"] and arguments["second"]):
+            raise Refusal("Two runs are needed.", "Give their folders as first and second.")
+        table = text_files.comparison(results.load(arguments["first"]), results.load(arguments["second"]))
         Display().display(f"\n{table}")
-        return {"changed": False, "table": table}
+        return {"table": table}

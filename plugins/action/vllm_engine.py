@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._follow import Follower
+from ..plugin_utils._action import LongModule
 
 
-class ActionModule(Follower):
-    MODULE = "modelops.vllm.vllm_engine"
+class ActionModule(LongModule):
+    MODULE = "vllm_engine"

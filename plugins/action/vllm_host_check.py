@@ -4,41 +4,32 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.plugins.action import ActionBase
-
-from ..module_utils import _waivers
-from ..module_utils._checks import failure_message
-from ..module_utils._engine import options
-from ..module_utils._errors import Refusal
-from ..module_utils._host import gate
+from ..module_utils._base.checks import failure_message
+from ..module_utils._gates import gpus_gate, waivers
 from ..module_utils._host.hardware import Hardware
 from ..module_utils._module import PREDICTION_OPTIONS
-from ..module_utils._release.layout import Layout
-
-OPTIONS = {
-    "hardware": {"type": "raw", "required": True},
-    "layout": {"type": "str", "default": "tp1"},
-    "nodes": {"type": "int", "default": 1},
-    "gpus": {"type": "list", "elements": "int", "default": []},
-    "replaces": {"type": "list", "elements": "str", "default": []},
-    **PREDICTION_OPTIONS,
-}
+from ..module_utils._spec import options
+from ..module_utils._spec.layout import Layout
+from ..plugin_utils._action import Action, Result
 
 
-class ActionModule(ActionBase):
+class ActionModule(Action):
     _requires_connection = False
+    OPTIONS = {  # noqa: RUF012
+        "hardware": {"type": "raw", "required": True},
+        "layout": {"type": "str", "default": "tp1"},
+        "nodes": {"type": "int", "default": 1},
+        "gpus": {"type": "list", "elements": "int", "default": []},
+        "replaces": {"type": "list", "elements": "str", "default": []},
+        **PREDICTION_OPTIONS,
+    }
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        _result, given = self.validate_argument_spec(OPTIONS)
-        try:
-            hardware, layout = (
-                Hardware.parse(given["hardware"]).limited_to(given["gpus"]),
-                Layout.parse(given["layout"]).share(max(1, given["nodes"])),
-            )
-            checks = gate.run(hardware, layout, options.merge(given["serve"]), given["env"], given["replaces"])
-        except Refusal as refusal:
-            return {"failed": True, "msg": str(refusal)}
-        checks = _waivers.apply(checks, given["waive"])
+    def act(self, arguments: dict[str, Any]) -> Result:
+        hardware = Hardware.parse(arguments["hardware"]).limited_to(arguments["gpus"])
+        layout = Layout.parse(arguments["layout"]).share(max(1, arguments["nodes"]))
+        checks = gpus_gate.run(
+            hardware, layout, options.merge(arguments["serve"]), arguments["env"], arguments["replaces"]
+        )
+        checks = waivers.apply(checks, arguments["waive"])
         message = failure_message(checks)
-        return {"changed": False, "checks": checks, **({"failed": True, "msg": message} if message else {})}
+        return {"checks": checks, **({"failed": True, "msg": message} if message else {})}

@@ -6,64 +6,92 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import Refusal
-from ..plugin_utils import _catalog
-from ..plugin_utils._sweep import outputs, results, schedule, space, text_files
-
-OPTIONS = {
-    "step": {"type": "str", "required": True, "choices": ["check", "expand", "assign", "report"]},
-    "space": {"type": "raw", "required": True},
-    "model": {"type": "str", "default": ""},
-    "target": {"type": "raw"},
-    "request": {"type": "dict"},
-    "engine": {"type": "dict"},
-    "gpus": {"type": "list", "elements": "dict", "default": []},
-    "hosts": {"type": "dict"},
-    "dest": {"type": "path"},
-}
-NEEDS = [
-    ("step", "expand", ("request", "engine")),
-    ("step", "assign", ("hosts",)),
-    ("step", "report", ("hosts", "dest")),
-]
+from ..module_utils._base.errors import Refusal
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._desired import catalog
+from ..plugin_utils._rollout import facts
+from ..plugin_utils._rollout.attempt import Attempt
+from ..plugin_utils._sweep import outage, outputs, results, schedule, space, text_files
+from ..plugin_utils._sweep.space import Space
 
 
-class ActionModule(ActionBase):
-    _requires_connection = False
+class ActionModule(Action):
+    OPTIONS = {  # noqa: RUF012
+        "step": {
+            "type": "str",
+            "required": True,
+            "choices": ["check", "outage", "expand", "assign", "trials", "report"],
+        },
+        "space": {"type": "raw", "required": True},
+        "model": {"type": "str", "default": ""},
+        "target": {"type": "raw"},
+        "engine": {"type": "dict"},
+        "hosts": {"type": "dict"},
+        "peers": {"type": "dict", "default": {}},
+        "checked": {"type": "list", "elements": "raw", "default": []},
+        "bench": {"type": "dict", "default": {}},
+        "dest": {"type": "path"},
+    }
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        _result, given = self.validate_argument_spec(OPTIONS, required_if=NEEDS)
-        try:
-            return {"changed": False, **_step(given)}
-        except Refusal as refusal:
-            return {"failed": True, "msg": str(refusal)}
-        except OSError as error:
-            return {
-                "failed": True,
-                "msg": f"{Refusal.from_os_error(error)} The hosts keep their points for the next run.",
-            }
+    def act(self, arguments: dict[str, Any]) -> Result:
+        searched = space.find(arguments["space"])
+        given = {**arguments, "target": _target(arguments["target"])}
+        given["model"] = given["model"] or catalog.name_of(searched.model)
+        return dict(getattr(self, f"_{given['step']}")(searched, given))
 
-
-def _step(given: dict[str, Any]) -> dict[str, Any]:
-    searched, target = space.find(given["space"]), _target(given["target"])
-    model = given["model"] or _catalog.name_of(searched.model)
-    if given["step"] == "check":
+    def _check(self, searched: Space, given: dict[str, Any]) -> Result:
         method = {name: getattr(searched, name) for name in ("speculates", "rounds", "range_ratio")}
-        return {"model": model, "prompts": str(searched.prompts or ""), **method}
-    if given["step"] == "expand":
-        return schedule.trials(searched, given["request"], given["engine"], given["gpus"])
-    if given["step"] == "assign":
+        return {"model": given["model"], "prompts": str(searched.prompts or ""), **method}
+
+    def _outage(self, _searched: Space, given: dict[str, Any]) -> Result:
+        known = self.task_vars
+        attempts = [self._attempt(host) for host in known["ansible_play_batch"]]
+        if refusals := [each.notes[-1] for each in attempts if each.outcome.is_trouble and each.notes]:
+            raise Refusal(refusals[0])
+        in_play, limit = self._templar.template(self._task.get_play().hosts), known.get("ansible_limit") or ""
+        # Ansible has no public way to a group's parents.
+        chosen = outage.named(known["hostvars"]._inventory, limit, in_play, known["ansible_inventory_sources"])
+        return {
+            "ask": outage.check(known["groups"], chosen, {each.host: each.serving for each in attempts}, given["peers"])
+        }
+
+    def _expand(self, searched: Space, given: dict[str, Any]) -> Result:
+        attempt = self._attempt(self.task_vars["inventory_hostname"])
+        return schedule.trials(searched, attempt.wanted, given["engine"], attempt.observed.gpus)
+
+    def _assign(self, searched: Space, given: dict[str, Any]) -> Result:
         plan = schedule.assign(searched, given["hosts"])
         Display().display(schedule.describe(plan))
         return {"hosts": plan}
-    run = results.assemble(searched, model, given["hosts"], target)
-    folder = outputs.write(run, Path(given["dest"]).absolute())
-    Display().display(f"\n{text_files.summary(run)}\nThe results are in {folder}.\n")
-    return {"changed": True, "run": run, "folder": str(folder)}
+
+    def _trials(self, searched: Space, given: dict[str, Any]) -> Result:
+        trials = [
+            {
+                **schedule.runnable(searched, model["item"], given["bench"]),
+                "engine": given["engine"],
+                "model": model,
+                "weights": weights,
+            }
+            for model, weights in given["checked"]
+        ]
+        return {"trials": trials}
+
+    def _report(self, searched: Space, given: dict[str, Any]) -> Result:
+        hosts = {host: {**each, "failures": self._attempt(host).failures} for host, each in given["hosts"].items()}
+        run = results.assemble(searched, given["model"], hosts, given["target"])
+        try:
+            folder = outputs.write(run, Path(given["dest"]).absolute())
+        except OSError as error:
+            raise Refusal(str(Refusal.from_os_error(error)), "The hosts keep their points for the next run.") from error
+        Display().display(f"\n{text_files.summary(run)}\nThe results are in {folder}.\n")
+        return {"changed": True, "run": run, "folder": str(folder)}
+
+    def _attempt(self, host: str) -> Attempt:
+        if not (attempt := facts.attempt_of(self.task_vars["hostvars"], host)):
+            raise Refusal(f"This run has not looked at {host}.", "Run the whole playbook.")
+        return attempt
 
 
 def _target(given: Any) -> float | None:

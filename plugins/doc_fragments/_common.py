@@ -13,13 +13,6 @@ attributes:
     support: full
 """
 
-    BACKGROUND = r"""
-options:
-  ticket:
-    description: Set by the module's action plugin, which follows the work on the host with it. Leave it out.
-    type: str
-"""
-
     ENDPOINT = r"""
 options:
   url:

@@ -7,19 +7,15 @@ DOCUMENTATION:
     - Private to the collection's playbooks and roles.
     - An empty inventory gives V(localhost), so that a task can refuse it. With no host at all, Ansible would report success.
     - It refuses an inventory in which the group's name seems to be misspelt.
-  positional: part, limit
   options:
     _input:
       description: Ansible's C(groups).
       type: dict
       required: true
-    part:
-      description: V(workers) for only the workers of groups, V(batches) for all but those, or V(removal) for hosts that are to stop serving.
-      type: str
-      default: all
-    limit:
-      description: For V(removal), the run's C(--limit). Without one, an inventory that has groups must have C(vllm).
-      type: str
+    is_removal:
+      description: The hosts are to stop serving, and no limit names them. An inventory that has groups must then have C(vllm).
+      type: bool
+      default: false
 
 EXAMPLES: |
   - name: Name the group

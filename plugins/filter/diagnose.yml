@@ -8,7 +8,7 @@ DOCUMENTATION:
     - C(kind) is null for a healthy log, and V(unknown) for a failure that no rule covers.
   options:
     _input:
-      description: The log, as vLLM or C(journalctl) prints it.
+      description: The log, as vLLM or C(journalctl) prints it, of up to 64 million characters.
       type: str
       required: true
     stalled:

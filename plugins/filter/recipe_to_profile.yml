@@ -7,6 +7,9 @@ DOCUMENTATION:
     - Takes the single-node tensor-parallel strategy, and the features that the recipe has on by default. Its
       speculation, if that is opt-in, becomes the profile's C(speculative).
     - What differs by card goes under C(hardware). The recipe's shell commands and container images are left out.
+    - Options and variables that are unsafe on a host, or that need a package which vLLM does not install, are left out
+      too. The profile's C(description) names them.
+    - A recipe is refused if it needs vLLM-Omni, another vendor's cards, or a file that does not come with vLLM's wheel.
   positional: variant
   options:
     _input:

@@ -42,6 +42,7 @@ ansible_facts:
         - A holder has C(pid), C(name), C(unit) and C(memory_mib).
         - Where the driver reports them, also C(bus_id), C(memory_reserved_mib), C(mig), C(fabric), C(numa), and in
           C(links) the card's row of C(nvidia-smi topo -m).
+        - C(faults) says why a card must get no release, such as that it awaits a reset. It is empty for a sound card.
       type: list
       elements: dict
 gpus:
@@ -61,25 +62,25 @@ host:
   description:
     - C(iommu) (V(translating), V(passthrough), V(off) or null), C(shm_free_mib), and in C(compilers) the path of
       C(gcc), C(g++) and C(nvcc).
+    - C(lost_gpus) has the C(index), C(bus_id) and C(fault) of each card that the driver can no longer describe, as
+      when it has fallen off the bus. Such a card is not in RV(gpus).
   type: dict
   returned: success
 """
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._host import hardware
-from ..module_utils._module import execute
+from ..module_utils._module import Module, execute
 
 
-def survey(_module: AnsibleModule) -> dict[str, Any]:
+def survey(_module: Module) -> dict[str, Any]:
     facts = hardware.facts()
     return {**facts, "ansible_facts": {"gpus": facts["gpus"]}}
 
 
 def main() -> None:
-    execute(AnsibleModule(argument_spec={}, supports_check_mode=True), survey)
+    execute(Module(argument_spec={}, supports_check_mode=True), survey)
 
 
 if __name__ == "__main__":

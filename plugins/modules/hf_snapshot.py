@@ -9,7 +9,10 @@ short_description: Fetch one commit of a Hub repository and prove it whole
 description:
   - Downloads with C(huggingface_hub), pinned to a commit, after checking that the disk has room.
   - Compares every file's size and hash with the Hub's listing, and fetches again only those that differ.
-  - Checks that every shard which the index names is there, and that the safetensors headers are sound.
+  - Fails if a shard or a tensor that the index names is absent, if a safetensors header is unsound, or if the folder
+    holds another file that vLLM would load.
+  - A file that it replaces is moved aside, unless it is a weight file that this module fetched.
+  - What it fetches with a token can be read only by O(readers), root, and the owner of the folder.
   - The listing is stored, so a commit that was fetched once is verified without the Hub.
   - The work runs in the background at a low priority, outlives a lost connection, and shows its progress.
     An interrupted file is continued. Hosts that share the folder fetch it once.
@@ -24,7 +27,6 @@ seealso:
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub
-  - modelops.vllm._common.background
 options:
   repo_id:
     description: The repository, such as V(MiniMaxAI/MiniMax-M2.5).
@@ -45,7 +47,7 @@ options:
   allow_patterns:
     description:
       - Fetch only the files that match one of these.
-      - Without it, documents, images and other runtimes' weights are left out.
+      - Without it, documents, images, a trainer's state and second copies of the weights are left out.
     type: list
     elements: str
   ignore_patterns:
@@ -69,6 +71,24 @@ options:
     description: How often to try again, without getting further, after a 429, a 5xx, a lost connection or a stall.
     type: int
     default: 5
+  serve:
+    description: The release's options for C(vllm serve). They decide which files and tensors vLLM would load.
+    type: dict
+    default: {}
+    version_added: 0.5.0
+  draft:
+    description: Whether this repository is the release's draft model.
+    type: bool
+    default: false
+    version_added: 0.5.0
+  readers:
+    description:
+      - The accounts that can read what is fetched with a token. One that does not exist yet is passed over.
+      - The default is the variable C(vllm_host_user), or else V(vllm).
+      - The accounts of the releases that this host has served are always added.
+    type: list
+    elements: str
+    version_added: 0.5.0
 """
 
 EXAMPLES = r"""
@@ -104,6 +124,11 @@ faults:
   description: For each of those, V(missing), V(an LFS pointer), V(cut short), V(too long) or V(wrong bytes).
   type: dict
   returned: success
+moved_aside:
+  description: For each file that was in the way, where it is now. In check mode, the folder that it would go into.
+  type: dict
+  returned: success
+  version_added: 0.5.0
 missing_bytes:
   description: How much had to be downloaded, or in check mode would be.
   type: int
@@ -124,19 +149,31 @@ checks:
   returned: when the files were compared
 """
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
+from ..module_utils._base.errors import Refusal
+from ..module_utils._base.events import Phase
+from ..module_utils._host import background
+from ..module_utils._module import HUB_OPTIONS, Module, execute
+from ..module_utils._service.host import Host
+from ..module_utils._service.store import ServiceStore
+from ..module_utils._spec import options
+from ..module_utils._weights.hub import aside, snapshot
+from ..module_utils._weights.hub.client import Hub
+from ..module_utils._weights.hub.loading import Loader
 
-from ..module_utils import _background
-from ..module_utils._errors import Refusal
-from ..module_utils._hub import snapshot
-from ..module_utils._hub.client import Hub
-from ..module_utils._module import HUB_OPTIONS, execute
+
+def readers(named: list[str] | None) -> list[str]:
+    """A rollback starts a release under the account that it had."""
+    found = ["vllm"] if named is None else list(named)
+    with contextlib.suppress(Refusal, OSError):
+        found += [each.release.user for each in ServiceStore(Host()).load().served]
+    return found
 
 
-def fetch(module: AnsibleModule) -> dict[str, Any]:
+def fetch(module: Module) -> dict[str, Any]:
     params = module.params
     if params["stall_timeout"] <= 0 or min(params["retries"], params["spare_bytes"]) < 0:
         raise Refusal("stall_timeout must be above 0, and retries and spare_bytes at least 0.", "Correct them.")
@@ -149,16 +186,25 @@ def fetch(module: AnsibleModule) -> dict[str, Any]:
         rehash=params["verify"] == "full",
         spare_bytes=params["spare_bytes"],
         stall_timeout=params["stall_timeout"],
+        loader=Loader(options.merge(params["serve"]), params["draft"]),
+        readers=readers(params["readers"]),
     )
     hub = Hub(params["repo_id"], params["endpoint"] or None, params["token"] or None, params["retries"])
     if module.check_mode:
-        return snapshot.ensure(hub, wanted, dry_run=True)
-    subject = [hub.repo, str(wanted.cache_dir), str(wanted.local_dir)]
-    return _background.follow(subject, params["ticket"], lambda report: snapshot.ensure(hub, wanted, report=report))
+        result = snapshot.ensure(hub, wanted, dry_run=True)
+    else:
+        subject = [hub.repo, str(wanted.cache_dir), str(wanted.local_dir)]
+        result = background.follow(
+            subject, module.cursor, Phase.DOWNLOAD, lambda say: snapshot.ensure(hub, wanted, report=say)
+        )
+    for each in result.get("checks", []):
+        if each["name"] == aside.CHECK:
+            module.warn(each["detail"])
+    return result
 
 
 def main() -> None:
-    options = {
+    spec = {
         "repo_id": {"type": "str", "required": True},
         "revision": {"type": "str", "default": "main"},
         "cache_dir": {"type": "path"},
@@ -169,11 +215,15 @@ def main() -> None:
         "spare_bytes": {"type": "int", "default": 0},
         "stall_timeout": {"type": "float", "default": 300},
         "retries": {"type": "int", "default": 5},
-        "ticket": {"type": "str"},
+        "serve": {"type": "dict", "default": {}},
+        "draft": {"type": "bool", "default": False},
+        "readers": {"type": "list", "elements": "str"},
         **HUB_OPTIONS,
     }
-    module = AnsibleModule(options, mutually_exclusive=[("cache_dir", "local_dir")], supports_check_mode=True)
-    execute(module, fetch, needs=["huggingface_hub"])
+    module = Module(spec, mutually_exclusive=[("cache_dir", "local_dir")], supports_check_mode=True)
+    # So check mode can look at a cache before the host has its tools.
+    only_looks = module.check_mode and module.params["cache_dir"]
+    execute(module, fetch, needs=[] if only_looks else ["huggingface_hub"])
 
 
 if __name__ == "__main__":

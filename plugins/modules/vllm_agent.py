@@ -10,6 +10,7 @@ description:
   - Writes the agent, C(vllm-switch.service), C(vllm-revert.timer) and C(vllm-watchdog.timer), and a first list of
     servers for the gateway. The agent is a program that systemd starts when needed, not a daemon.
   - Also writes the check that keeps a changed engine from starting, and holds the gateway to the record.
+  - Fails, and changes nothing, if the host has a unit of its own under one of the collection's names.
   - Used by the C(vllm_service) role.
 version_added: 0.1.0
 author:
@@ -18,9 +19,8 @@ extends_documentation_fragment:
   - modelops.vllm._common
 options:
   python:
-    description: The interpreter of the tools environment.
+    description: The interpreter of the tools environment. Without it, only the agent's program is replaced.
     type: path
-    required: true
   hang_timeout:
     description: Seconds without work or an answer after which the watchdog restarts an engine.
     type: int
@@ -37,27 +37,34 @@ RETURN = r"""
 #
 """
 
+import os
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _bundle
+from ..module_utils._agent import agent, agent_units
+from ..module_utils._base import bundle
 from ..module_utils._engine import guard
-from ..module_utils._gate_options import require_positive
-from ..module_utils._module import execute
-from ..module_utils._release import agent, agent_units
+from ..module_utils._gates.gate_options import require_positive
+from ..module_utils._host import lease, paths
+from ..module_utils._module import Module, execute
+from ..module_utils._service.host import Host
+from ..module_utils._service.store import ServiceStore
 
 
-def install(module: AnsibleModule) -> dict[str, Any]:
+def install(module: Module) -> dict[str, Any]:
     require_positive(module.params)
-    programs = _bundle.pack(agent), _bundle.pack(guard)
-    changed, diffs = agent_units.ensure(*programs, **module.params, dry_run=module.check_mode)
+    store, token = ServiceStore(Host()), os.environ.get(lease.TOKEN_VARIABLE)
+    program = bundle.precompiled(bundle.pack(agent), store.host.disk.read_bytes(paths.AGENT))
+    if not module.params["python"]:
+        return {"changed": module.check_mode or agent_units.replace_program(store, program, token)}
+    changed, diffs = agent_units.ensure(
+        store, program, bundle.pack(guard), **module.params, token=token, dry_run=module.check_mode
+    )
     return {"changed": changed, "diff": diffs}
 
 
 def main() -> None:
-    options = {"python": {"type": "path", "required": True}, "hang_timeout": {"type": "int", "default": 300}}
-    execute(AnsibleModule(argument_spec=options, supports_check_mode=True), install)
+    options = {"python": {"type": "path"}, "hang_timeout": {"type": "int", "default": 300}}
+    execute(Module(argument_spec=options, supports_check_mode=True), install)
 
 
 if __name__ == "__main__":

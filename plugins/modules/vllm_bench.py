@@ -72,7 +72,9 @@ options:
     type: float
     default: 300
   budget:
-    description: Seconds for all points. Those that it cuts off are a warning.
+    description:
+      - Seconds for all points. Those that it cuts off are a warning.
+      - The points that O(baseline) finished in this time, and at least its quickest, may run beyond it to be compared.
     type: float
   min_tok_s_user:
     description: A floor for one user's tokens a second.
@@ -96,11 +98,13 @@ options:
     elements: dict
     default: []
   max_regression:
-    description: The share by which a speed may fall, unless the measured noise is larger.
+    description: The share by which a speed may fall, unless the baseline's own noise is larger.
     type: float
     default: 0.1
   on_regression:
-    description: What a regression means. With another layout or speculation, or other traffic, it is at most a warning.
+    description:
+      - What a regression means.
+      - A fall that another layout or speculation, or other traffic, can explain is at most a warning.
     type: str
     choices: [fail, warn, ignore]
     default: fail
@@ -109,6 +113,12 @@ options:
     type: list
     elements: int
     default: []
+  neighbours:
+    description: The addresses of other servers on the same GPUs. While one is busy, a speed may fall to a third.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
   journal:
     description: A file to add the points to, from which a sweep resumes.
     type: path
@@ -145,10 +155,10 @@ EXAMPLES = r"""
 
 - name: Require of its first replica 60 tokens a second for one user
   modelops.vllm.vllm_bench:
-    url: "{{ host.urls[0] }}"
-    engine: "{{ host.record.current.release.engine.path }}"
-    tokenizer: "{{ host.record.current.release.snapshots[0].path }}"
-    layout: "{{ host.record.current.release.layout }}"
+    url: "{{ host.services.default.urls[0] }}"
+    engine: "{{ host.services.default.record.current.release.engine.path }}"
+    tokenizer: "{{ host.services.default.record.current.release.snapshots[0].path }}"
+    layout: "{{ host.services.default.record.current.release.layout }}"
     input_len: 256
     output_len: 64
     concurrency: [1, 16]
@@ -172,7 +182,7 @@ points:
     - Latencies are named like C(median_ttft_ms), for the mean, median, std, p90, p99 and p99.9 of C(ttft), C(tpot),
       C(itl) and C(e2el).
     - C(requests), C(failed), C(duration_s), C(warmup_s), C(input_tokens), C(output_tokens) and
-      C(joules_per_token).
+      C(joules_per_token). C(shared) is there if one of O(neighbours) was busy.
     - From the server's counters, or null, C(preemptions), C(other_tokens), C(drafts), C(acceptance_length), and as
       shares of 1, C(acceptance_rate) and C(acceptance_by_position).
   type: list
@@ -183,19 +193,18 @@ points:
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
+from ..module_utils._base.checks import check
+from ..module_utils._gates.bench import counters, gate, journal, judge, prompts, shapes
+from ..module_utils._gates.bench.baseline import Baseline
+from ..module_utils._gates.bench.client import Client
+from ..module_utils._gates.bench.measure import Bench
+from ..module_utils._gates.endpoint import Endpoint
+from ..module_utils._gates.gate_options import BENCH, require_positive
+from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
+from ..module_utils._spec.layout import Layout
 
-from ..module_utils._bench import counters, gate, journal, judge, prompts, shapes
-from ..module_utils._bench.client import Client
-from ..module_utils._bench.measure import Bench
-from ..module_utils._checks import check
-from ..module_utils._endpoint import Endpoint
-from ..module_utils._gate_options import BENCH, require_positive
-from ..module_utils._module import ENDPOINT_OPTIONS, execute
-from ..module_utils._release.layout import Layout
 
-
-def bench(module: AnsibleModule) -> dict[str, Any]:
+def bench(module: Module) -> dict[str, Any]:
     params = module.params
     require_positive({name: params[name] for name in (*BENCH, "gpus")})
     wanted, layout = shapes.listed(params), Layout.parse(params["layout"])
@@ -222,12 +231,16 @@ def bench(module: AnsibleModule) -> dict[str, Any]:
         "ep": layout.tp * layout.dp if layout.ep else 1,
         "speculative": speculative,
     }
+    method = {name: params[name] for name in ("rounds", "warmup_rounds", "timeout", "gpu_indexes")}
     checks, points = gate.run(
-        Bench(client, labels, *(params[name] for name in ("rounds", "warmup_rounds", "timeout", "gpu_indexes"))),
+        Bench(client, labels, **method, neighbours=[Endpoint(url) for url in params["neighbours"]]),
         wanted,
         judge.Judge(
             limits={name: params[name] for name in judge.LIMITS if params[name] is not None},
-            **{name: params[name] for name in ("min_acceptance_length", "baseline", "max_regression", "on_regression")},
+            baseline=Baseline(
+                [] if params["on_regression"] == "ignore" else params["baseline"], params["max_regression"]
+            ),
+            **{name: params[name] for name in ("min_acceptance_length", "on_regression")},
         ),
         params["budget"],
     )
@@ -245,13 +258,14 @@ def main() -> None:
         "client": {"type": "str", "choices": ["auto", "rust", "python"], "default": "auto"},
         "baseline": {"type": "list", "elements": "dict", "default": []},
         "gpu_indexes": {"type": "list", "elements": "int", "default": []},
+        "neighbours": {"type": "list", "elements": "str", "default": []},
         "journal": {"type": "path"},
         "trust_remote_code": {"type": "bool", "default": False},
         "user": {"type": "str"},
         **ENDPOINT_OPTIONS,
         **BENCH,
     }
-    execute(AnsibleModule(options, supports_check_mode=True), bench, needs=["requests", "prometheus_client"])
+    execute(Module(options, supports_check_mode=True), bench, needs=["requests", "prometheus_client"])
 
 
 if __name__ == "__main__":

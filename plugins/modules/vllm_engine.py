@@ -21,7 +21,6 @@ seealso:
   - module: modelops.vllm.vllm_prune
 extends_documentation_fragment:
   - modelops.vllm._common
-  - modelops.vllm._common.background
 options:
   source:
     description:
@@ -86,7 +85,8 @@ options:
   kernels:
     description:
       - Whether an install runs C(vllm download-kernels), where the build has that command.
-      - V(auto) does unless O(driver=none), and only warns of a failure.
+      - V(auto) does unless O(driver=none), and only warns of a failure. On B200 and B300,
+        M(modelops.vllm.vllm_model_check) then refuses the engine.
     type: str
     choices: [auto, required, never]
     default: auto
@@ -140,24 +140,24 @@ checks:
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _background
+from ..module_utils._base.events import Phase
 from ..module_utils._engine import install, source
 from ..module_utils._engine.recipe import Wanted
-from ..module_utils._module import execute
+from ..module_utils._host import background
+from ..module_utils._module import Module, execute
 
 
-def ensure(module: AnsibleModule) -> dict[str, Any]:
+def ensure(module: Module) -> dict[str, Any]:
     params = dict(module.params)
     work = install.resolve if params.pop("state") == "resolved" else install.ensure
-    ticket = params.pop("ticket")
     places = {name: Path(params[name]).absolute() for name in ("root", "cache_dir", "wheelhouse") if params[name]}
     wanted = Wanted(**{**params, **{name: str(path) for name, path in places.items()}, "root": places["root"]})
     if module.check_mode:
         return work(wanted, dry_run=True)
     gently = bool(wanted.serving)
-    return _background.follow(str(wanted.root), ticket, lambda report: work(wanted, report=report), gently=gently)
+    return background.follow(
+        str(wanted.root), module.cursor, Phase.INSTALL, lambda report: work(wanted, report=report), gently=gently
+    )
 
 
 def main() -> None:
@@ -182,9 +182,8 @@ def main() -> None:
         "on_edit": {"type": "str", "choices": ["fail", "warn", "repair"], "default": "fail"},
         "serving": {"type": "str", "default": ""},
         "state": {"type": "str", "choices": ["present", "resolved"], "default": "present"},
-        "ticket": {"type": "str"},
     }
-    execute(AnsibleModule(argument_spec=options, supports_check_mode=True), ensure)
+    execute(Module(argument_spec=options, supports_check_mode=True), ensure)
 
 
 if __name__ == "__main__":

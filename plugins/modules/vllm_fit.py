@@ -10,8 +10,10 @@ description:
   - Reads the model's config and the headers of its safetensors files, with range requests for a Hub id. It needs no
     engine, no GPU and no library.
   - Counts the weights on one GPU, vLLM's overheads and the KV cache, and checks that heads, experts and quantization
-    blocks divide. It fails if one request of the full context clearly has no room.
+    blocks divide. It fails if one request of the full context clearly has no room, or if a model with recurrent layers
+    clearly lacks a cache block for each of C(max-num-seqs).
   - A model whose cache it cannot count gives V(warn), and RV(fits) is then null.
+  - It refuses a config whose dimensions are not whole numbers from 1 to a billion, or that has over 1,000 layers.
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -162,22 +164,20 @@ import gc
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _waivers
-from ..module_utils._engine import options, versions
-from ..module_utils._errors import Refusal
-from ..module_utils._fit import answer
-from ..module_utils._fit.checkpoint import Reader
-from ..module_utils._fit.estimate import Estimator
-from ..module_utils._fit.settings import Settings
-from ..module_utils._gate_options import require_positive
+from ..module_utils._base.errors import Refusal
+from ..module_utils._gates import waivers
+from ..module_utils._gates.fit import answer
+from ..module_utils._gates.fit.checkpoint import Reader
+from ..module_utils._gates.fit.estimate import Estimator
+from ..module_utils._gates.fit.settings import Settings
+from ..module_utils._gates.gate_options import require_positive
 from ..module_utils._host.hardware import Hardware
-from ..module_utils._module import HUB_OPTIONS, PREDICTION_OPTIONS, execute
-from ..module_utils._release.layout import Layout
+from ..module_utils._module import HUB_OPTIONS, PREDICTION_OPTIONS, Module, execute
+from ..module_utils._spec import options, versions
+from ..module_utils._spec.layout import Layout
 
 
-def fit(module: AnsibleModule) -> dict[str, Any]:
+def fit(module: Module) -> dict[str, Any]:
     params = module.params
     require_positive({name: params[name] for name in ("weights_bytes", "nodes")})
     hardware = Hardware.parse(params["hardware"]).limited_to(params["gpus"])
@@ -201,7 +201,7 @@ def fit(module: AnsibleModule) -> dict[str, Any]:
     draft = reader.read_draft(draft_name, params["draft_revision"] or draft_revision) if draft_name else None
     estimator = Estimator(model.sized(params["weights_bytes"]), draft, settings, params["nodes"])
     result = answer.for_layout(estimator, layout, params["current_layout"], compare=params["compare"])
-    return {**result, "checks": _waivers.apply(result["checks"], params["waive"])}
+    return {**result, "checks": waivers.apply(result["checks"], params["waive"])}
 
 
 def main() -> None:
@@ -225,7 +225,7 @@ def main() -> None:
         **PREDICTION_OPTIONS,
         **HUB_OPTIONS,
     }
-    execute(AnsibleModule(argument_spec=spec, supports_check_mode=True), fit)
+    execute(Module(argument_spec=spec, supports_check_mode=True), fit)
 
 
 if __name__ == "__main__":

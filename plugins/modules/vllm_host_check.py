@@ -8,8 +8,8 @@ module: vllm_host_check
 short_description: Judge a host's cards for a layout
 description:
   - Runs on the controller, from what M(modelops.vllm.gpu_facts) found.
-  - Checks the cards, MIG, their other users and the NVLink fabric. For a replica of several GPUs, it also checks how
-    they are wired, the IOMMU and C(/dev/shm).
+  - Checks the cards, their health, MIG, their other users and the NVLink fabric. For a replica of several GPUs, it also
+    checks how they are wired, the IOMMU and C(/dev/shm).
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)

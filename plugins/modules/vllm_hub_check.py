@@ -49,15 +49,13 @@ RETURN = r"""
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._module import HUB_OPTIONS, execute
-from ..module_utils._release import pins
+from ..module_utils._engine import commits
+from ..module_utils._module import HUB_OPTIONS, Module, execute
 
 
-def list_files(module: AnsibleModule) -> dict[str, Any]:
+def list_files(module: Module) -> dict[str, Any]:
     params = module.params
-    pins.require_listed(
+    commits.require_listed(
         params["snapshots"], Path(params["cache_dir"]), endpoint=params["endpoint"], token=params["token"]
     )
     return {}
@@ -69,7 +67,7 @@ def main() -> None:
         "cache_dir": {"type": "path", "required": True},
         **HUB_OPTIONS,
     }
-    execute(AnsibleModule(argument_spec=options, supports_check_mode=True), list_files)
+    execute(Module(argument_spec=options, supports_check_mode=True), list_files)
 
 
 if __name__ == "__main__":

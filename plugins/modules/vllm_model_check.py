@@ -12,7 +12,11 @@ description:
     reasoning parsers, the C(VLLM_) variables, and every option through the real parser of C(vllm serve).
   - If C(speculative-config) asks for MTP or EAGLE3, the engine, the checkpoint and the draft must all allow it.
   - A question that this engine cannot be asked gives V(warn).
-  - A repository's own code runs only with C(trust-remote-code) in O(serve), and never as root.
+  - A repository's own code runs only with C(trust-remote-code) in O(serve), never as root, and in a sandbox without
+    network, secrets or a lasting place to write. That needs bubblewrap. Without it the code is not run, and the check
+    C(sandbox) fails.
+  - A model that takes images, audio or video gets the limits in RV(media), so that its server fetches no address that
+    a client names.
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -39,8 +43,10 @@ options:
   hardware:
     description:
       - What M(modelops.vllm.gpu_facts) returned, or a count and a card such as V(8x-b300).
-      - With it, the engine's CUDA and kernels are held against the driver and the cards, the compilers are looked
-        for, and so are reported faults of this engine, card and model.
+      - With it, the engine's CUDA and the kernels that the model needs are held against the driver and the cards, and
+        reported faults of this engine, card and model are looked for.
+      - With what M(modelops.vllm.gpu_facts) returned, so are the compilers, under the C(PATH) and C(CUDA_HOME) of
+        O(env), and FlashInfer's prebuilt kernels.
     type: raw
   user:
     description: The account to ask as, when the module runs as root. Remote code otherwise runs as C(nobody).
@@ -58,10 +64,9 @@ EXAMPLES = r"""
 
 - name: Ask the engine in use about another model, before the large download
   modelops.vllm.vllm_model_check:
-    engine: "{{ host.record.current.release.engine.path }}"
+    engine: "{{ host.services.default.record.current.release.engine.path }}"
     model: MiniMaxAI/MiniMax-M2.5
     serve:
-      trust-remote-code: true
       tool-call-parser: minimax_m2
   vars:
     ansible_python_interpreter: /opt/modelops-vllm/tools/bin/python
@@ -86,8 +91,13 @@ speculative:
     eagle3:
       description: C(in_engine) if the engine's class for the model has the interface.
       type: dict
+media:
+  description: The options (C(serve)) and variables (C(env)) to add, so that only listed domains are fetched from.
+  type: dict
+  returned: when the engine was asked
+  version_added: 0.5.0
 argv:
-  description: O(serve) as this engine's command line takes it.
+  description: O(serve) and the options in RV(media), as this engine's command line takes them.
   type: list
   elements: str
   returned: success
@@ -96,18 +106,16 @@ argv:
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _waivers
-from ..module_utils._checks import verdict
-from ..module_utils._engine import options
-from ..module_utils._engine.model_check import Inquiry
-from ..module_utils._engine.small_files import SmallFiles
+from ..module_utils._base.checks import verdict
+from ..module_utils._gates import waivers
+from ..module_utils._gates.model.model_check import Inquiry
+from ..module_utils._gates.model.small_files import SmallFiles
 from ..module_utils._host.hardware import Hardware
-from ..module_utils._module import HUB_OPTIONS, PREDICTION_OPTIONS, execute, require_libraries
+from ..module_utils._module import HUB_OPTIONS, PREDICTION_OPTIONS, Module, execute, require_libraries
+from ..module_utils._spec import options
 
 
-def ask(module: AnsibleModule) -> dict[str, Any]:
+def ask(module: Module) -> dict[str, Any]:
     params = module.params
     serve = options.merge(params["serve"])
     model = SmallFiles(params["model"], params["revision"] or "main", params["endpoint"], params["token"])
@@ -125,9 +133,10 @@ def ask(module: AnsibleModule) -> dict[str, Any]:
         memory=Path(params["cache_dir"]),
         remember=not module.check_mode,
     ).ask()
-    checks = _waivers.apply(result["checks"], params["waive"])
+    checks = waivers.apply(result["checks"], params["waive"])
     argv = result["argv"] or (None if verdict(checks) == "fail" else options.to_argv(serve))
-    return {**result, "checks": checks, "argv": argv}
+    limits = options.to_argv(result["media"]["serve"])
+    return {**result, "checks": checks, "argv": None if argv is None else argv + limits}
 
 
 def main() -> None:
@@ -141,7 +150,7 @@ def main() -> None:
         **PREDICTION_OPTIONS,
         **HUB_OPTIONS,
     }
-    execute(AnsibleModule(argument_spec=spec, supports_check_mode=True), ask)
+    execute(Module(argument_spec=spec, supports_check_mode=True), ask)
 
 
 if __name__ == "__main__":

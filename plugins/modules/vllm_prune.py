@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: vllm_prune
 short_description: Remove the engines and snapshots of old releases
 description:
-  - Keeps what the current release, the latest earlier ones and a staged one use.
-  - Keeps files that the collection did not fetch, and snapshots that another host claims on shared storage.
+  - Keeps what the current release, the latest earlier ones, the last different model and a staged release use.
+  - Keeps files that the collection did not fetch, and what another host needs or claims on shared storage.
   - Used by the C(prune) playbook, which first locks the host against pivots.
 version_added: 0.1.0
 author:
@@ -28,6 +28,13 @@ options:
     description: How many earlier releases to keep. At least 1.
     type: int
     default: 1
+  peers:
+    description:
+      - For each other host of the inventory, the registered result of M(modelops.vllm.vllm_usage_info).
+      - If one of them failed or has a doubt, only what is surely on this host's own disk is removed.
+    type: dict
+    default: {}
+    version_added: 0.5.0
 """
 
 EXAMPLES = r"""
@@ -63,15 +70,16 @@ lines:
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
+from ..module_utils._agent.prune import prune
+from ..module_utils._module import Module, execute
+from ..module_utils._service.host import Host
+from ..module_utils._service.store import ServiceStore
 
-from ..module_utils._module import execute
-from ..module_utils._release.prune import prune
 
-
-def free(module: AnsibleModule) -> dict[str, Any]:
+def free(module: Module) -> dict[str, Any]:
     params = module.params
-    return prune(Path(params["host_dir"]), Path(params["cache_dir"]), params["keep"], dry_run=module.check_mode)
+    host_dir, cache_dir = Path(params["host_dir"]), Path(params["cache_dir"])
+    return prune(ServiceStore(Host()), host_dir, cache_dir, params["keep"], params["peers"], dry_run=module.check_mode)
 
 
 def main() -> None:
@@ -79,8 +87,9 @@ def main() -> None:
         "host_dir": {"type": "path", "required": True},
         "cache_dir": {"type": "path", "required": True},
         "keep": {"type": "int", "default": 1},
+        "peers": {"type": "dict", "default": {}},
     }
-    execute(AnsibleModule(argument_spec=options, supports_check_mode=True), free)
+    execute(Module(argument_spec=options, supports_check_mode=True), free)
 
 
 if __name__ == "__main__":

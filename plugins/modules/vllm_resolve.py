@@ -17,22 +17,19 @@ extends_documentation_fragment:
   - modelops.vllm._common.hub
 options:
   requests:
-    description: For each host, what M(modelops.vllm.vllm_request) returned.
+    description: For each host, the release that it is asked to serve, according to its profile and its variables.
     type: dict
     required: true
 """
 
 EXAMPLES = r"""
-- name: Work out a request
-  modelops.vllm.vllm_request:
-    wishes: {model: minimax-m2.5, engine: 0.35.0, cache_dir: /srv/hub}
-    hardware: 8x-b300
-  register: wanted
-
-- name: Pin it
+- name: Find the commit of a model's branch
   modelops.vllm.vllm_resolve:
     requests:
-      gpu1: "{{ wanted.request }}"
+      gpu1:
+        engine: {source: 0.35.0, variant: ""}
+        snapshots: [{repo: MiniMaxAI/MiniMax-M2.5, revision: main}]
+        cache_dir: /srv/hub
 """
 
 RETURN = r"""
@@ -44,20 +41,18 @@ requests:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._module import HUB_OPTIONS, execute
-from ..module_utils._release import pins
+from ..module_utils._engine import commits
+from ..module_utils._module import HUB_OPTIONS, Module, execute
 
 
-def resolve(module: AnsibleModule) -> dict[str, Any]:
+def resolve(module: Module) -> dict[str, Any]:
     params = module.params
-    return {"requests": pins.pin(params["requests"], endpoint=params["endpoint"], token=params["token"])}
+    return {"requests": commits.pin(params["requests"], endpoint=params["endpoint"], token=params["token"])}
 
 
 def main() -> None:
     options = {"requests": {"type": "dict", "required": True}, **HUB_OPTIONS}
-    execute(AnsibleModule(argument_spec=options, supports_check_mode=True), resolve)
+    execute(Module(argument_spec=options, supports_check_mode=True), resolve)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,11 @@ module: vllm_smoke
 short_description: Check that a served model gives right answers
 description:
   - Asks the model questions whose answers are known, all at once, and compares its log-probabilities with a reference.
-  - A reply that loops, repeats one character, has broken text or leaks a think tag or a special token fails its check.
+  - A reply that loops, repeats one character, has broken text or leaks markup or a special token fails its check.
   - The requests are also sent in check mode.
 requirements:
   - requests
-  - bubblewrap, to run the model's code
+  - bubblewrap, without which V(code) and V(stream) fail
   - jmespath, for O(custom)
   - prometheus_client, for the V(acceptance) check
 version_added: 0.1.0
@@ -29,12 +29,14 @@ options:
       - Any of V(fact), V(code), V(stream), V(reasoning), V(tools), V(json), V(long_context), V(load), V(acceptance) and
         V(drift).
       - The default is V(fact), V(code), V(stream) and V(load), and those that O(serve) and O(reference) call for.
+        It includes V(long_context) if the server reports a context of at least 32768 tokens.
     type: list
     elements: str
   serve:
     description:
-      - The server's C(vllm serve) options, as in a profile. They choose the checks, and say where thinking belongs.
-      - Without them, a think tag in the content counts as a leak.
+      - The server's C(vllm serve) options, as in a profile. They choose the checks.
+      - They also say how to ask for thinking, and where it belongs.
+      - Without these options, a think tag in the content counts as a leak.
     type: dict
   brief:
     description: Of the checks, run only V(fact), V(load) and V(drift). All run if neither of the first two is chosen.
@@ -73,7 +75,10 @@ options:
       - The default is 0.1. A quantized or mixture-of-experts model then only warns, and fails above 0.5.
     type: float
   weights:
-    description: The model's folder, whose configuration tells whether it is quantized or has experts.
+    description:
+      - The model's folder. Its configuration tells whether it is quantized or has experts.
+      - Its tokenizer files give the special tokens that no reply may hold.
+      - Without it, leaked markup is known only by its shape.
     type: path
   timeout:
     description: Seconds for all the checks together.
@@ -107,6 +112,7 @@ checks:
     - One that reached the model also has an C(extract) of a reply, C(latency_s) and C(usage), which sums C(requests),
       C(prompt_tokens) and C(completion_tokens).
     - V(reasoning) adds C(reasoning_chars), and V(drift) adds C(drift).
+    - A tokenizer file that cannot be read adds a warning called C(special_tokens).
   type: list
   elements: dict
   returned: when the checks ran
@@ -118,16 +124,14 @@ reference:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._endpoint import Endpoint
-from ..module_utils._gate_options import SMOKE, require_positive
-from ..module_utils._module import ENDPOINT_OPTIONS, execute
-from ..module_utils._smoke import suite
-from ..module_utils._smoke.plan import Plan
+from ..module_utils._gates.endpoint import Endpoint
+from ..module_utils._gates.gate_options import SMOKE, require_positive
+from ..module_utils._gates.smoke import suite
+from ..module_utils._gates.smoke.plan import Plan
+from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
 
 
-def smoke(module: AnsibleModule) -> dict[str, Any]:
+def smoke(module: Module) -> dict[str, Any]:
     params = module.params
     require_positive(params)
     endpoint = Endpoint(params["url"], params["model"], params["api_key"])
@@ -143,7 +147,7 @@ def main() -> None:
         "reference": {"type": "dict"},
         "weights": {"type": "path"},
     }
-    module = AnsibleModule(options, supports_check_mode=True)
+    module = Module(options, supports_check_mode=True)
     execute(module, smoke, needs=["requests", *(["jmespath"] if module.params["custom"] else [])])
 
 

@@ -25,8 +25,10 @@ options:
     required: true
     choices:
       check: Read the search space.
+      outage: Refuse if no host would be left serving, unless the operator has named the hosts.
       expand: Give each layout's options on one host.
       assign: Share the layouts that fit among the hosts, and leave out the points that they have.
+      trials: Give each of a host's layouts the arguments of its points.
       report: Write the results.
   space:
     description: A file, an example's name or a mapping.
@@ -39,20 +41,28 @@ options:
   target:
     description: The tokens a second that a user must get.
     type: raw
-  request:
-    description: For V(expand), the host's pinned request.
-    type: dict
   engine:
-    description: For V(expand), its engine.
+    description: For V(expand) and V(trials), the host's engine.
     type: dict
-  gpus:
-    description: For V(expand), its cards.
+  checked:
+    description: For V(trials), the results of the model check and of the weights check for each layout.
     type: list
-    elements: dict
+    elements: raw
     default: []
+    version_added: 0.5.0
+  bench:
+    description: For V(trials), the arguments of the bench that all points share.
+    type: dict
+    default: {}
+    version_added: 0.5.0
   hosts:
     description: For V(assign) and V(report), what is known of each host.
     type: dict
+  peers:
+    description: For V(outage), what M(modelops.vllm.vllm_usage_info) found on hosts outside the sweep.
+    type: dict
+    default: {}
+    version_added: 0.5.0
   dest:
     description: For V(report), the folder in which the run gets one of its own.
     type: path
@@ -86,6 +96,12 @@ range_ratio:
   description: The shortest length, as a share of the stated one.
   type: float
   returned: for V(check)
+ask:
+  description: The hosts outside the sweep that must be asked before it is decided.
+  type: list
+  elements: str
+  returned: for V(outage)
+  version_added: 0.5.0
 common:
   description: The serve options that all layouts share.
   type: dict

@@ -5,22 +5,17 @@ from __future__ import annotations
 import difflib
 from collections.abc import Mapping
 
-from ..module_utils._errors import Refusal
+from ..module_utils._base.errors import Refusal
 
 GROUP = "vllm"
-WORKERS = "vllm_pivot_workers"
-NOT_THE_OPERATORS = ("all", "ungrouped", WORKERS)
+NOT_THE_OPERATORS = ("all", "ungrouped")
 
 Groups = Mapping[str, list[str]]
 
 
-def pattern(groups: Groups, part: str = "all", limit: str | None = None) -> str:
-    if not groups["all"]:
-        return "localhost"
-    whole = _whole(groups, is_removal=part == "removal" and not limit)
-    if part == "workers":
-        return WORKERS if WORKERS in groups else f"!{whole}:&{whole}"
-    return f"{whole}:!{WORKERS}" if part == "batches" and WORKERS in groups else whole
+def pattern(groups: Groups, *, is_removal: bool = False) -> str:
+    """A removal without a limit is held to more."""
+    return _whole(groups, is_removal=is_removal) if groups["all"] else "localhost"
 
 
 def _whole(groups: Groups, *, is_removal: bool) -> str:

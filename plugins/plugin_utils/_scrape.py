@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ipaddress
-import json
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..module_utils._errors import Refusal
+from ..module_utils._base import bounded
+from ..module_utils._base.errors import Refusal
 
 Target = dict[str, Any]
 
@@ -18,14 +18,15 @@ BIND = re.compile(r"^\s*bind (?P<address>\S+):(?P<port>\d+)(?P<tls> ssl)?", re.M
 def targets(seen: Mapping[str, Mapping[str, Any]], earlier: str = "", inventory: Collection[str] = ()) -> list[Target]:
     """A host that was not seen keeps its earlier targets: dropping one that is down would silence its alert."""
     found = [each for host, findings in seen.items() for each in _of_host(host, findings)]
-    found += [each for host, each in _read(earlier) if host in inventory and host not in seen]
+    before = _read(earlier)
+    found += [each for host, each in before if host in inventory and host not in seen]
     owners: dict[str, str] = {}
     for each in found:
         host, address = each["labels"]["host"], each["targets"][0]
         if owners.setdefault(address, host) != host:
             remedy = "Set vllm_gateway_bind to an address that Prometheus can reach, or give vllm_monitoring_address."
             raise Refusal(f"{owners[address]} and {host} would both be scraped at {address}.", remedy)
-    return sorted(found, key=lambda each: each["labels"]["instance"])
+    return sorted(found, key=lambda each: each["labels"]["instance"]) + [each for host, each in before if not host]
 
 
 def _of_host(host: str, findings: Mapping[str, Any]) -> list[Target]:
@@ -70,7 +71,16 @@ def _ipv6(host: str, name: str) -> str:
 
 
 def _read(text: str) -> list[tuple[str, Target]]:
+    cause, remedy = "The earlier vllm-targets.json cannot be read:", "Correct it, or move it away."
+    earlier = bounded.parse_json(f"{cause} it", text or "[]", remedy=remedy)
     try:
-        return [(each["labels"]["host"], each) for each in json.loads(text or "[]")]
-    except (ValueError, LookupError, TypeError) as error:
-        raise Refusal(f"The earlier vllm-targets.json cannot be read: {error!r}.", "Remove it.") from error
+        return [(_host_of(each), each) for each in earlier]
+    except (AttributeError, TypeError) as error:
+        raise Refusal(f"{cause} {error!r}.", remedy) from error
+
+
+def _host_of(target: Target) -> str:
+    """Empty for a target that someone added by hand."""
+    labels = target.get("labels", {})
+    host, _slash, replica = labels.get("instance", "").rpartition("/")
+    return str(host) if host == labels.get("host") and replica.isdecimal() else ""

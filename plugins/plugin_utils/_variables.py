@@ -1,83 +1,78 @@
-"""The roles' public variables. An empty or null one is unset, and each has the type of its default."""
+"""Reads the roles' public variables for one host, from the extra variables, the inventory and the roles' defaults."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Mapping
+import copy
+from collections import ChainMap
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.common import validation
+from ansible.errors import AnsibleValueOmittedError
 
-from ..module_utils._errors import Refusal
+from ._variable_rules import is_unset, read
 
-TYPES: dict[type, tuple[Callable[[Any], Any], str]] = {
-    bool: (validation.check_type_bool, "true or false"),
-    int: (validation.check_type_int, "a whole number"),
-    float: (validation.check_type_float, "a number"),
-    list: (validation.check_type_list, "a list"),
-    dict: (validation.check_type_dict, "a mapping"),
-}
-# Their defaults are text, and they take more than that.
-UNTYPED = ("vllm_pivot_speculative", "vllm_sweep_space")
-# What a null turns into on its way through a template or a command line.
-SPELLED_NULLS = ("none", "null", "~")
+# Resolved, since a checkout's playbooks reach the plugins through a link.
+COLLECTION = Path(__file__).resolve().parents[2]
 
 
-def is_unset(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+def role_of(name: str) -> str:
+    return "_".join(name.split("_")[:2])
 
 
-def read(name: str, value: Any, default: Any) -> Any:
-    """No message repeats the value, which may be a secret."""
-    if is_unset(value):
-        value = default
-    if type_of := next((kind for kind in TYPES if isinstance(default, kind) and name not in UNTYPED), None):
-        convert, wanted = TYPES[type_of]
+class Variables:
+    def __init__(self, loader: Any, templar: Any, variables: Mapping[str, Any], host: str | None = None) -> None:
+        self._loader = loader
+        self._scope = _scope(variables, host)
+        self._templar = templar.copy_with_new_env(available_variables=self._scope)
+
+    def of(self, role: str) -> dict[str, Any]:
+        """All of a role's, without their prefix."""
+        return {
+            name.removeprefix(f"{role}_"): self._value(name, default) for name, default in self._defaults(role).items()
+        }
+
+    def of_switch(self) -> dict[str, Any]:
+        """Those that the module vllm_switch takes."""
+        defaults = {name: it for name, it in self._defaults("vllm_service").items() if name != "vllm_service_release"}
+        own = {name.removeprefix("vllm_service_"): self._value(name, default) for name, default in defaults.items()}
+        return {**own, "waive": self.one("vllm_pivot_waive")}
+
+    def one(self, name: str) -> Any:
+        return self._value(name, self._defaults(role_of(name))[name])
+
+    def _defaults(self, role: str) -> Mapping[str, Any]:
+        path = COLLECTION / "roles" / role / "defaults/main.yml"
+        found: Mapping[str, Any] = self._loader.load_from_file(str(path), unsafe=True, trusted_as_template=True)
+        return found
+
+    def _value(self, name: str, default: Any) -> Any:
+        given = self._template(self._scope.get(name))
+        if isinstance(default, str):
+            given, default = self._template(default) if is_unset(given) else given, ""
+        return read(name, given, default)
+
+    def _template(self, value: Any) -> Any:
         try:
-            value = convert(value)
-        except (TypeError, ValueError):
-            raise Refusal(f"{name} is not {wanted}.", "Correct it, or leave it empty for the default.") from None
-    elif name not in UNTYPED:
-        value = _text(name, value)
-    if isinstance(value, list):
-        value = [each.strip() if isinstance(each, str) else each for each in value if not is_unset(each)]
-    return RULES[name](value, default) if name in RULES else value
+            # Most values are plain, and this runs for nearly every task.
+            return value if not value or isinstance(value, (int, float)) else self._templar.template(value)
+        except AnsibleValueOmittedError:
+            return None
 
 
-def _text(name: str, value: Any) -> str:
-    if isinstance(value, (bool, list, Mapping)):
-        raise Refusal(f"{name} is not text.", "Put its value in quotes, or leave it empty for the default.")
-    return str(value).strip()
+def _scope(variables: Mapping[str, Any], host: str | None) -> Mapping[str, Any]:
+    """An empty extra variable is unset, so it must not hide the inventory's.
 
-
-def _batches(given: list[Any], default: list[int]) -> list[str]:
-    """Ansible takes a batch of 0, or no batches at all, for every host at once."""
-    sizes = re.sub(r"[\[\]'\"]", " ", " ".join(map(str, given))).split()
-    if wrong := [size for size in sizes if not re.fullmatch(r"[1-9][0-9]*%?", size)]:
-        remedy = "Give counts from 1 up or percentages, such as 1,2,25%. 100% switches every host at once."
-        raise Refusal(f"vllm_pivot_batches holds '{wrong[0]}'.", remedy)
-    return sizes or [str(size) for size in default]
-
-
-def _gpus(given: list[Any], _default: list[int]) -> list[int]:
-    if wrong := [each for each in given if not str(each).isdecimal()]:
-        raise Refusal(f"vllm_service_gpus holds '{wrong[0]}'.", "Give the cards' indexes, such as 0,1,2,3.")
-    return [int(each) for each in given]
-
-
-def _key(given: str, _default: str) -> str:
-    if given.lower() in SPELLED_NULLS:
-        raise Refusal("vllm_gateway_api_key is a word for null, which anyone could guess.", "Set a real key.")
-    return given
-
-
-def _environment(given: dict[str, Any], _default: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if value is not None}
-
-
-RULES: dict[str, Callable[[Any, Any], Any]] = {
-    "vllm_gateway_api_key": _key,
-    "vllm_host_environment": _environment,
-    "vllm_pivot_batches": _batches,
-    "vllm_service_gpus": _gpus,
-}
+    Ansible has no public way to look beneath one, so this asks a copy of its variable manager that has none.
+    """
+    hostvars, name = variables.get("hostvars"), host or variables.get("inventory_hostname")
+    if hostvars is None or not name:
+        return variables
+    own = hostvars.raw_get(host) if host else variables
+    manager = copy.copy(hostvars._variable_manager)
+    empty = [key for key, value in manager.extra_vars.items() if is_unset(value)]
+    if not empty:
+        return own
+    manager._extra_vars = {}
+    beneath = manager.get_vars(host=hostvars._inventory.get_host(name), include_hostvars=False)
+    return ChainMap({key: beneath[key] for key in empty if key in beneath}, own)  # type: ignore[arg-type]

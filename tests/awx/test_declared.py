@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 import yaml
-from ansible_collections.modelops.vllm.plugins.plugin_utils import _catalog
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import catalog
 from awx_rules import (
     CREDENTIAL_TYPES,
     NODES,
@@ -47,7 +47,7 @@ def test_a_survey_asks_for_real_variables_that_take_a_string(name):
         # Even an empty default would be sent with every launch, and would hide the inventory's value.
         assert question["required"] or "default" not in question
         if variable == "model":
-            assert question["choices"] == sorted(_catalog.entries())
+            assert question["choices"] == sorted(catalog.entries())
 
 
 @pytest.mark.parametrize(

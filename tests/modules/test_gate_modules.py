@@ -1,5 +1,8 @@
 """What the gate modules have in common."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 from scripted_vllm import FAMILIES, Model, served
 from support import chat, run_module, statuses
@@ -12,6 +15,7 @@ def test_a_failed_check_fails_the_task_and_keeps_the_other_results():
     assert result["msg"].startswith("code: The reply has no Python function")
 
 
+@pytest.mark.system
 def test_smoke_takes_back_the_reference_that_it_returned_and_keeps_the_key_out_of_its_result():
     model, keys = Model(), set()
 
@@ -57,3 +61,25 @@ def test_bench_sends_no_load_in_check_mode(tmp_path):
     assert statuses(run_module("vllm_bench", url="http://127.0.0.1:9", engine=tmp_path, check_mode=True)) == {
         "requests": "skipped"
     }
+
+
+@pytest.fixture
+def open_folder():
+    """Unlike tmp_path, it is open to the account that root's client runs as."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.mark.system
+def test_bench_confines_a_client_that_trusts_the_tokenizers_code(open_folder, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    engine = open_folder / "engine"
+    (engine / "bin").mkdir(parents=True)
+    engine.chmod(0o777)
+    (engine / "bin/vllm").write_text(f'#!/bin/sh\ntouch {engine}/left\necho "ran with [$HF_TOKEN]" >&2\nexit 3\n')
+    (engine / "bin/vllm").chmod(0o755)
+    with chat(lambda *_: "") as url:
+        result = run_module("vllm_bench", url=url, engine=engine, trust_remote_code=True)
+    assert "ran with []" in result["msg"]
+    assert not (engine / "left").exists()

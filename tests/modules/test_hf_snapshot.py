@@ -5,13 +5,14 @@ import json
 import os
 from pathlib import Path
 
+import builders
 import huggingface_hub
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils import _files, _web
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._hub import snapshot
-from ansible_collections.modelops.vllm.plugins.module_utils._hub.client import Hub
-from ansible_collections.modelops.vllm.plugins.module_utils._release import status
+from ansible_collections.modelops.vllm.plugins.module_utils._base import fs, web
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._service.supplies import Supplies
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
 from faulty_hub import INDEX, checkpoint, safetensors
 from support import FakeHub, run_module, serving, statuses
 
@@ -84,8 +85,8 @@ def test_125_shards_are_whole_and_each_kind_of_damage_is_found_and_alone_fetched
 
 def test_auto_hashes_once_even_across_commits_and_full_hashes_again(hub, fetch, monkeypatch):
     fetch()
-    hashed, digest = [], _files.digest
-    monkeypatch.setattr(_files, "digest", lambda path, *more: hashed.append(path) or digest(path, *more))
+    hashed, digest = [], fs.digest
+    monkeypatch.setattr(fs, "digest", lambda path, *more: hashed.append(path) or digest(path, *more))
 
     hub.COMMIT = "d" * 40
     assert content(fetch()) == hub.files
@@ -125,16 +126,19 @@ def test_a_release_cannot_start_on_a_damaged_model_or_draft(hub, fetch, tmp_path
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/vllm").touch()
     snapshots = [fetch(), fetch(cache_dir=tmp_path / "drafts")]
-    deployment = {"release": {"engine": {"path": tmp_path}, "snapshots": snapshots}}
+    both = tuple(builders.weights(commit=hub.COMMIT, path=each["path"])[0] for each in snapshots)
+    release = builders.release(engine=builders.engine(tmp_path), snapshots=both)
     touched, damaged = (Path(each["path"], hub.shards[1]) for each in snapshots)
     touched.touch()
-    assert status.missing_files(deployment) == []
+    assert Supplies().missing(release) == []
 
     damaged.write_bytes(damaged.read_bytes()[:-1] + b"!")
 
-    assert status.missing_files(deployment) == [
+    assert Supplies().missing(release) == [
         f"{damaged.parent} differs from its manifest in {damaged.name} (wrong bytes)"
     ]
+    touched.with_name("consolidated.safetensors").touch()
+    assert "consolidated.safetensors, which vLLM would load" in Supplies().missing(release)[0]
 
 
 def test_a_plain_folder_loses_the_last_commits_files_and_keeps_anyone_elses(hub, fetch, tmp_path):
@@ -152,7 +156,7 @@ def test_a_plain_folder_loses_the_last_commits_files_and_keeps_anyone_elses(hub,
     result = fetch(local_dir=tmp_path)
 
     assert content(result) == {**hub.files, "mine.safetensors": b"mine"}
-    assert statuses(result)["strays"] == "warn"
+    assert (statuses(result)["strays"], result["moved_aside"]) == ("fail", {})
 
 
 def test_a_shard_that_the_index_names_and_the_commit_lacks_fails_before_the_weights(hub, tmp_path):
@@ -168,7 +172,7 @@ def test_a_shard_that_the_index_names_and_the_commit_lacks_fails_before_the_weig
         ("model-00001-of-00004.safetensors", safetensors("layer.1", b"1234")[:-1], ("headers", "fail"), "describes"),
         ("model-00001-of-00004.safetensors", b"version https://git-lfs", ("headers", "fail"), "does not begin"),
         ("x.safetensors", safetensors("a", b"1234").replace(b"[0, 4]", b"[1, 4]"), ("headers", "fail"), "gap"),
-        ("model-00001-of-00004.safetensors", safetensors("other", b"1"), ("headers", "warn"), "holds: layer.1"),
+        ("model-00001-of-00004.safetensors", safetensors("other", b"1"), ("headers", "fail"), "holds: layer.1"),
         (INDEX, b"[]", ("shards", "fail"), "no readable weight_map"),
     ],
     ids=["cut", "pointer", "gap", "lost tensor", "index"],
@@ -233,21 +237,22 @@ def test_each_refusal_of_the_hub_has_its_own_message_and_is_not_retried(hub, fet
 
     with serving(refuse) as url, pytest.raises(Refusal, match=said) as caught:
         fetch(url)
-    assert not isinstance(caught.value, _web.Setback)
+    assert not isinstance(caught.value, web.Setback)
     assert TOKEN not in str(caught.value)
 
 
 @pytest.mark.parametrize(
     ("given", "said"),
-    [({"token": "hf_a\nsecret"}, "no token has"), ({"endpoint": "http://me:secret@127.0.0.1"}, "holds a login")],
+    [({"token": "hf_a\ns3cr3t"}, "no token has"), ({"endpoint": "http://me:s3cr3t@127.0.0.1"}, "a login")],
 )
 def test_a_malformed_secret_is_not_quoted(hub, tmp_path, given, said):
     arguments = {"repo_id": "a/b", "revision": FakeHub.COMMIT, "endpoint": hub.url, "cache_dir": tmp_path, **given}
     message = run_module("hf_snapshot", **arguments)["msg"]
     assert said in message
-    assert "secret" not in message
+    assert "s3cr3t" not in message
 
 
+@pytest.mark.long  # it needs the network
 def test_a_small_model_from_the_real_hub(tmp_path):
     repo = "HuggingFaceTB/SmolLM2-135M-Instruct"
     first = run_module("hf_snapshot", repo_id=repo, cache_dir=tmp_path)

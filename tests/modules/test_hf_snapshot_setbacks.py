@@ -1,6 +1,7 @@
 """Downloads that are refused for a while, cut, stalled, killed or shared."""
 
 import json
+import math
 import os
 import re
 import subprocess
@@ -10,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils import _web
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._hub import snapshot
-from ansible_collections.modelops.vllm.plugins.module_utils._hub.client import Hub
+from ansible_collections.modelops.vllm.plugins.module_utils._base import web
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
 from faulty_hub import checkpoint
 from support import COLLECTIONS, run_module, statuses
 
@@ -32,8 +33,8 @@ def hub(faulty_hub):
 @pytest.fixture
 def waits(monkeypatch):
     """The pauses that would have been made."""
-    asked, wait = [], _web.Setback.wait
-    monkeypatch.setattr(_web.Setback, "wait", lambda self, failures: asked.append(wait(self, failures)) or 0)
+    asked, wait = [], web.Setback.wait
+    monkeypatch.setattr(web.Setback, "wait", lambda self, failures: asked.append(wait(self, failures)) or 0)
     return asked
 
 
@@ -93,9 +94,9 @@ def test_wrong_bytes_are_never_put_in_place(hub, fetch, tmp_path, served):
 
 def test_a_stall_is_restarted_where_it_stood_and_a_slow_transfer_is_not(hub, fetch, waits):
     stalled, slow = hub.shards[:2]
-    hub.faults.update({stalled: [hub.stall(MIB)], slow: [hub.trickle(2)]})
+    hub.faults.update({stalled: [hub.stall(MIB)], slow: [hub.trickle(5)]})
 
-    assert fetch(stall_timeout=1.5)["setbacks"] == ["It stalled: nothing arrived for 1.5 s."]
+    assert fetch(stall_timeout=4)["setbacks"] == ["It stalled: nothing arrived for 4 s."]
     assert (hub.offsets[stalled], hub.offsets[slow]) == ([0, MIB], [0])
 
 
@@ -155,6 +156,7 @@ def test_hosts_that_share_a_folder_fetch_each_file_once(hub, tmp_path):
     assert sorted(hub.downloads) == sorted(hub.files)
 
 
+@pytest.mark.system
 def test_a_playbook_shows_progress_while_a_gentle_worker_without_the_token_downloads(hub, tmp_path):
     workers = []
 
@@ -177,14 +179,16 @@ def test_a_playbook_shows_progress_while_a_gentle_worker_without_the_token_downl
         "-vvv",
         cwd=tmp_path,
         ansible_python_interpreter=sys.executable,
+        ansible_remote_tmp=str(tmp_path / "remote"),  # the account may have no home
     )
-    progress = r"\[localhost\] fetching a/b: [\d.]+ MB of 9\.4 MB, [\d.]+ MB/s, \d+ (s|min) left"
+    progress = r"\[localhost\] +\d+ s  fetching a/b: [\d.]+ MB of 9\.4 MB, [\d.]+ MB/s, \d+ (s|min) left"
     try:
-        wait_for(lambda: re.search(progress, running.output))
+        wait_for(lambda: re.search(progress, running.output) or running.process.poll() is not None, math.inf)
     finally:
         hub.closing.set()
         run = running.wait()
 
+    assert re.search(progress, run.output), run
     assert "changed=1" in run.output, run
     assert TOKEN not in run.output + "".join(workers)
     assert max(int(line.split()[0]) for line in workers) > os.nice(0)

@@ -11,10 +11,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils import _files
+from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import commits
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import install as engines
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._release import pins
 from support import COLLECTIONS, FakeHub, run_module, serving, statuses
 from wheel_index import NEW, OLD, wheel
 
@@ -94,11 +94,11 @@ def test_the_variant_suits_the_driver_and_a_stale_nightly_is_never_taken(index, 
     index.nightly = {"": NEW, "cu129": OLD}
     fleet = {"new": request(index, R580), "old": request(index, R570), "twin": request(index, "595.58.03")}
     with pytest.raises(Refusal, match=f"no .* wheel of {NEW} in cu129 or cu128. CUDA 12 builds ended"):
-        pins.pin(fleet, endpoint=None, token=None)
+        commits.pin(fleet, endpoint=None, token=None)
 
     index.publish(NEW, "cu129")
     index.publish(NEW, "cpu")
-    pinned = pins.pin(fleet, endpoint=None, token=None)
+    pinned = commits.pin(fleet, endpoint=None, token=None)
 
     assert [(each["engine"]["source"], each["engine"]["leader"]) for each in pinned.values()] == [
         (NEW, "new"),
@@ -109,6 +109,37 @@ def test_the_variant_suits_the_driver_and_a_stale_nightly_is_never_taken(index, 
     assert chosen == ["", "cu129", "cpu"]
     engine = install("nightly", driver=R570)["engine"]
     assert (engine["version"], engine["variant"]) == ("0.1.dev1+gbbbbbbbbb.cu129", "cu129")
+
+
+def test_a_chosen_variant_gives_todays_nightly_or_none(index, install):
+    index.publish(OLD, "cu130")
+    index.nightly = {"": NEW, "cu130": OLD}
+    with pytest.raises(Refusal, match=rf"variant cu130 is 0.1.dev1.gaaaaaaaaa.cu130, and vLLM's nightly is at {NEW}"):
+        install("nightly", variant="cu130", dry_run=True)
+    with pytest.raises(Refusal, match="may no longer be built"):
+        commits.pin({"one": request(index, R580, variant="cu130")}, endpoint=None, token=None)
+
+    index.publish(NEW, "cu130")
+    assert install("nightly", variant="cu130", dry_run=True)["engine"]["source"] == NEW
+    del index.nightly[""]  # as on a mirror of one variant
+    assert install("nightly", variant="cu130", dry_run=True)["engine"]["source"] == OLD
+
+
+@pytest.mark.parametrize(
+    ("free", "kernels", "pin", "said"),
+    [
+        (30, "auto", "helper==1.0", r"prebuilt kernels and uv's cache take about 35\.0 GB"),
+        (30, "never", "flashinfer-cubin==1", r"about 35\.0 GB"),
+        (16, "never", "helper==1.0", r"An engine and uv's cache take about 18\.0 GB"),
+        (30, "never", "helper==1.0", "nvidia-absent"),
+        (36, "auto", "helper==1.0", "nvidia-absent"),
+    ],
+)
+def test_the_disk_must_hold_the_kernels_and_the_cache_too(install, monkeypatch, free, kernels, pin, said):
+    """With room enough, the install goes on to look for its packages."""
+    monkeypatch.setattr(fs, "free_bytes", lambda path: free * 10**9)
+    with pytest.raises(Refusal, match=said):
+        install(OLD, kernels=kernels, lock={"build": OLD, "variant": "", "packages": ["nvidia-absent==1", pin]})
 
 
 def test_a_version_a_url_and_a_closed_network(index, install, tmp_path, monkeypatch):
@@ -247,7 +278,7 @@ def command_lines(naming):
 def test_an_install_that_cannot_be_resolved_or_would_fill_the_disk_leaves_no_engine(install, tmp_path, monkeypatch):
     with pytest.raises(Refusal, match=r"(?s)absent.*Nothing was installed"):
         install(saved(tmp_path, "vllm", "1.0", ["absent"]))
-    monkeypatch.setattr(_files, "free_bytes", lambda path: 10**9)
+    monkeypatch.setattr(fs, "free_bytes", lambda path: 10**9)
     with pytest.raises(Refusal, match=r"has 1\.0 GB free"):
         install(OLD, lock={"build": OLD, "variant": "", "packages": ["nvidia-cublas==13.0"]})
     assert [path.name for path in (tmp_path / "one/engines").iterdir()] == [".lock"]

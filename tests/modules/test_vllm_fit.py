@@ -3,7 +3,7 @@ import re
 
 import pytest
 from samples import LLAMA, folder_with, stored_tensors
-from support import run_module, serving, statuses
+from support import DATA, needs_data, run_module, serving, statuses
 
 from lab.checkpoints import STORED, shard
 
@@ -71,14 +71,22 @@ def test_without_headers_it_takes_a_total_or_says_that_it_cannot_tell(tmp_path):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b"version https://git-lfs.github.com/spec/v1\n", "at most 100 MB"),
-        ((200000).to_bytes(8, "little") + b"[" * 200000, "cannot be read"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "at most 64 MiB"),
+        ((200000).to_bytes(8, "little") + b"[" * 200000, "more than 8 levels"),
     ],
     ids=["pointer", "nested"],
 )
 def test_a_header_past_the_limits_is_refused(tmp_path, content, said):
     (folder_with(tmp_path, LLAMA) / "model.safetensors").write_bytes(content)
     assert said in run_module("vllm_fit", model=tmp_path, hardware="1x-b200")["msg"]
+
+
+@needs_data
+def test_the_reported_start_of_a_hybrid_model_with_too_few_blocks_is_refused():
+    given = {"hardware": "1x-rtx-pro-6000", "weights_bytes": 55512452301, "engine_version": "0.1.dev19754"}
+    result = run_module("vllm_fit", model=DATA / "cases/hybrid_27b", serve={"gpu-memory-utilization": 0.95}, **given)
+    assert (result["fits"], statuses(result)["sequences"]) == (False, "fail")
+    assert "Lower max-num-seqs to 512." in result["msg"]
 
 
 def test_a_draft_that_is_not_there_is_named(tmp_path):

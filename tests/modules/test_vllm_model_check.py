@@ -1,10 +1,11 @@
 """Against an engine in which nothing is where the probe looks, as may happen with a later nightly."""
 
+import json
 import subprocess
 import sys
 
 import pytest
-from samples import LLAMA, folder_with, stored_tensors
+from samples import LLAMA, MISTRAL, folder_with, stored_tensors
 from support import FakeHub, run_module, serving, statuses
 
 from lab.checkpoints import STORED, tiny
@@ -47,6 +48,17 @@ def test_questions_that_break_give_a_warning_and_never_a_pass(ask, tmp_path):
     }
 
 
+def test_the_engine_is_asked_about_a_model_without_config_json(ask, tmp_path):
+    (tmp_path / "params.json").write_text(json.dumps(MISTRAL))
+    result = ask(model=tmp_path, serve=dict.fromkeys(["load-format", "config-format", "tokenizer-mode"], "mistral"))
+    assert (result["imports"], statuses(result)["config"], result.get("failed", False)) == (1, "warn", False)
+
+
+def test_a_tokenizers_settings_past_a_limit_never_reach_the_engine(ask, tmp_path):
+    (folder_with(tmp_path / "model", LLAMA) / "tokenizer_config.json").write_text("[" * 1000)
+    assert "tokenizer_config.json has more than 40 levels" in ask(model=tmp_path / "model")["msg"]
+
+
 def test_an_answer_is_remembered_until_the_question_changes(ask, tmp_path):
     model = folder_with(tmp_path / "model", LLAMA)
     assert [ask(model=model, serve=serve)["imports"] for serve in ({}, {}, {"seed": 1})] == [1, 1, 2]
@@ -82,3 +94,33 @@ def test_the_draft_must_be_there_and_match(ask, tmp_path, changes, status, said)
 
     (found,) = [each for each in result["checks"] if each["name"] == "draft"]
     assert (found["status"], said in found["detail"]) == (status, True), found
+
+
+@pytest.mark.parametrize(
+    ("config", "file", "serve"),
+    [
+        (STORED["moonshotai/Kimi-K2.5"]["config"], None, {}),
+        ({**LLAMA, "vision_config": {}}, None, {"allowed_media_domains": []}),
+        ({**LLAMA, "audio_token_id": 0}, None, {"allowed-media-domains": ""}),
+        (LLAMA, "preprocessor_config.json", {}),
+    ],
+)
+def test_a_model_that_takes_media_fetches_from_nowhere(ask, tmp_path, config, file, serve):
+    model = folder_with(tmp_path / "model", config)
+    if file:
+        (model / file).write_text("{}")
+    result = ask(model=model, serve=serve)
+    assert (result["argv"][-1:], statuses(result).get("media")) == (["--allowed-media-domains=NONE.invalid"], "pass")
+
+
+def test_listed_domains_stay_and_may_not_redirect(ask, tmp_path):
+    model = folder_with(tmp_path / "model", {**LLAMA, "vision_config": {}})
+    result = ask(model=model, serve={"allowed-media-domains": ["a.example", "b.example"]})
+    assert result["argv"] == ["--allowed-media-domains", "a.example", "b.example"]
+    assert result["media"] == {"serve": {}, "env": {"VLLM_MEDIA_URL_ALLOW_REDIRECTS": "0"}}
+
+
+@pytest.mark.parametrize(("config", "status"), [({"vision_config": {}}, "fail"), ({}, None)])
+def test_a_frontend_that_cannot_be_limited_serves_only_text(ask, tmp_path, config, status):
+    result = ask(model=folder_with(tmp_path / "model", {**LLAMA, **config}), env={"VLLM_USE_RUST_FRONTEND": 1})
+    assert statuses(result).get("media") == status

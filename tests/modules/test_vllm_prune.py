@@ -4,21 +4,24 @@ import shutil
 import socket
 from pathlib import Path
 
+import builders
 import huggingface_hub
 import pytest
-import stored
-from ansible_collections.modelops.vllm.plugins.module_utils import _files
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+import still_host
+from ansible_collections.modelops.vllm.plugins.module_utils._agent.prune import prune
+from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
-from ansible_collections.modelops.vllm.plugins.module_utils._hub import snapshot
-from ansible_collections.modelops.vllm.plugins.module_utils._hub.client import Hub
-from ansible_collections.modelops.vllm.plugins.module_utils._release import record, unit
-from ansible_collections.modelops.vllm.plugins.module_utils._release.prune import prune
+from ansible_collections.modelops.vllm.plugins.module_utils._host.lease import TOKEN_VARIABLE
+from ansible_collections.modelops.vllm.plugins.module_utils._service import unit_text
+from ansible_collections.modelops.vllm.plugins.module_utils._switch import jobs
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
 from faulty_hub import checkpoint
 from wheel_index import OLD
 
 pytestmark = pytest.mark.usefixtures("host_paths")
-STORED = stored.load("record.json")["current"]
+STORE = still_host.store()
 
 
 @pytest.fixture
@@ -34,13 +37,13 @@ def fetch(faulty_hub, tmp_path):
 
 @pytest.fixture
 def free(tmp_path):
-    return lambda keep=1, dry_run=False: prune(tmp_path / "one", tmp_path / "hub", keep, dry_run=dry_run)
+    return lambda keep=1, dry_run=False: prune(STORE, tmp_path / "one", tmp_path / "hub", keep, dry_run=dry_run)
 
 
 def serve(engine, *snapshots, **options):
-    release = {"engine": {"path": str(engine)}, "snapshots": [{"path": each["path"]} for each in snapshots]}
-    replicas = [{"unit": f"{engine.name}.service", "port": 1, "text": ""}]
-    record.commit({**STORED, "release": {**STORED["release"], **release, "serve": options}, "replicas": replicas})
+    weights = tuple(builders.weights(path=each["path"])[0] for each in snapshots)
+    release = builders.release(engine=builders.engine(engine), snapshots=weights, serve=options)
+    STORE.commit(builders.deployment(release))
 
 
 def tree(folder):
@@ -60,7 +63,7 @@ def test_it_keeps_the_current_the_previous_and_the_staged_release(install, fetch
     serve(oldest, models[0])
     serve(previous, models[1], adapter=f"mine={models[5]['path']}/config.json")
     serve(current, models[2], models[3])
-    _files.write(paths.UNITS / "vllm-x.service", f"{unit.MARK}\nRequiresMountsFor={staged} {models[4]['path']}\n")
+    fs.write(paths.UNITS / "vllm-x.service", f"{unit_text.MARK}\nRequiresMountsFor={staged} {models[4]['path']}\n")
     before = tree(tmp_path)
 
     shown, with_more_kept = free(dry_run=True), free(keep=2, dry_run=True)
@@ -96,6 +99,18 @@ def test_it_leaves_what_others_fetched_or_link_to(faulty_hub, fetch, free, tmp_p
     assert {path.resolve(strict=True) for path in (fetched_before, linked_after)} == set(tmp_path.glob("hub/*/blobs/*"))
 
 
+def test_it_leaves_an_edited_file_and_one_that_was_moved_aside(fetch, free, tmp_path):
+    folder = Path(fetch(1)["path"])
+    (folder / "config.json").write_text("first")
+    (kept,) = fetch(1)["moved_aside"].values()
+    (folder / "config.json").write_text("second")
+
+    free()
+
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"config.json": "second"}
+    assert Path(kept).read_text() == "first"
+
+
 def test_on_shared_storage_the_last_host_to_let_go_removes_it(fetch, free, monkeypatch, tmp_path):
     for host in ("gpu1", "gpu2"):
         monkeypatch.setattr(socket, "gethostname", lambda host=host: host)
@@ -105,8 +120,8 @@ def test_on_shared_storage_the_last_host_to_let_go_removes_it(fetch, free, monke
     assert not fetch(1, dry_run=True)["changed"]
 
     monkeypatch.setattr(socket, "gethostname", lambda: "gpu1")
-    with _files.locked(folder.parents[1] / "modelops-vllm/lock"):
-        assert free()["spared"][0]["reason"] == "a download into it is under way"
+    with fs.locked(folder.parents[1] / "modelops-vllm/lock"):
+        assert free()["spared"][0]["reason"] == "a download or another host's prune is at work there"
     assert free()["changed"]
     assert [*tmp_path.glob("hub/*/blobs/*"), *tmp_path.glob("hub/*/snapshots/*"), *tmp_path.glob("hub/*/refs/*")] == []
 
@@ -114,6 +129,15 @@ def test_on_shared_storage_the_last_host_to_let_go_removes_it(fetch, free, monke
 def test_it_refuses_to_keep_nothing_or_to_run_during_a_switch(free):
     with pytest.raises(Refusal, match="always kept"):
         free(keep=0)
-    _files.write_json(paths.SWITCH, {"token": "x"})
+    jobs.save_switch(STORE.host, jobs.Switch("x", builders.deployment(), in_place=True))
     with pytest.raises(Refusal, match="middle of a switch"):
+        free()
+
+
+def test_it_refuses_a_host_whose_lock_has_passed_to_another_run(free, monkeypatch):
+    monkeypatch.setenv(TOKEN_VARIABLE, "ours")
+    STORE.host.lease.take("ours", "this prune", 0)
+    assert not free()["changed"]
+    STORE.host.lease.take("theirs", "a pivot", 60)
+    with pytest.raises(Refusal, match="Another pivot holds"):
         free()

@@ -3,9 +3,13 @@
 import json
 import os
 import subprocess
+from types import SimpleNamespace
 
+import builders
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._release import confinement
+from ansible_collections.modelops.vllm.plugins.module_utils._host.disk import Disk
+from ansible_collections.modelops.vllm.plugins.module_utils._service import confinement
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.group import Group, Node
 
 from lab.places import OFFICIAL_ENGINE
 
@@ -44,7 +48,7 @@ for name, step in steps.items():
     seen = now
 print(json.dumps(found))
 """
-GROUP = {"rank": 0, "nodes": [{"address": "192.0.2.1", "interface": "ib1"}]}
+GROUP = Group("pair", (Node("head", "192.0.2.1", "ib1"),), rank=0, port=29500)
 
 
 def addresses(variables):
@@ -57,11 +61,11 @@ def test_left_alone_each_listens_on_the_hosts_network():
     assert addresses({}) == {"torch": ["*"], "gloo": ["192.0.2.10"], "nccl": ["192.0.2.10"], "nvshmem": ["192.0.2.10"]}
 
 
-@pytest.mark.parametrize(("release", "address"), [({}, "127.0.0.1"), ({"group": GROUP}, "192.0.2.1")])
-def test_a_units_variables_keep_each_to_one_address(release, address, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("group", "address"), [(None, "127.0.0.1"), (GROUP, "192.0.2.1")])
+def test_a_units_variables_keep_each_to_one_address(group, address, monkeypatch, tmp_path):
     monkeypatch.setattr(confinement.paths, "PLUGIN", tmp_path)
-    confinement.install_plugin()
+    confinement.install_plugin(SimpleNamespace(disk=Disk()))
 
-    found = addresses(confinement.environment({"serve": {}, "env": {}, **release}))
+    found = addresses(confinement.environment(builders.release(group=group)))
 
     assert found == {name: [address] for name in ("torch", "gloo", "nccl", "nvshmem")}

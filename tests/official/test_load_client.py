@@ -1,6 +1,7 @@
 """vllm_bench with the official wheel's `vllm-rs`, against a server that notes what it is asked."""
 
 import json
+import shutil
 import time
 
 import pytest
@@ -24,6 +25,11 @@ class Noting:
             names = ["generation_tokens"] + ["spec_decode_num_drafts"] * self.speculates
             page = "".join(f"vllm:{name}_total {self.tokens}\n" for name in names)
             return f"{page}vllm:spec_decode_num_accepted_tokens_total 0\n".encode()
+        if request.route == "/tokenize":
+            tokens = [int(word[1:]) if word[1:].isdigit() else 0 for word in request.json["prompt"].split()]
+            return {"tokens": tokens, "count": len(tokens)}
+        if request.route == "/detokenize":
+            return {"prompt": " ".join(f"w{token}" for token in request.json["tokens"])}
         if "completions" not in request.route:
             return 404, b""
         count = request.json.get("max_completion_tokens") or request.json["max_tokens"]
@@ -95,6 +101,20 @@ def test_a_failed_request_fails_and_is_not_journaled(bench, server, tmp_path):
     result = bench(concurrency=[1, 2], journal=tmp_path / "journal")
     assert "1 of 6 requests failed" in result["msg"]
     assert [each["concurrency"] for each in json.loads((tmp_path / "journal").read_text())["points"]] == [2]
+
+
+def test_a_point_that_the_baseline_finished_and_that_does_not_end_is_a_regression(bench, server):
+    baseline = bench(concurrency=[1], rounds=1)["points"]
+    server.pause = 60
+    result = bench(concurrency=[1], rounds=1, budget=4, baseline=baseline)
+    assert (result["failed"], statuses(result)["regression"]) == (True, "fail")
+
+
+def test_a_model_with_only_mistrals_tokenizer_is_measured_through_the_servers(bench, tmp_path):
+    (tmp_path / "tokenizer.json").unlink()
+    shutil.copy(max(OFFICIAL_ENGINE.glob("lib/*/site-packages/mistral_common/data/tekken*")), tmp_path / "tekken.json")
+    result = bench(concurrency=[1], lengths="200/100")
+    assert statuses(result) == {"requests": "pass"}, result
 
 
 def test_other_traffic_is_noticed(bench, server):

@@ -2,17 +2,21 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
+import builders
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils import _bundle
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import model_config, probe, speculation
+from ansible_collections.modelops.vllm.plugins.module_utils._base import bundle, values
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import probe, speculation
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
-from ansible_collections.modelops.vllm.plugins.plugin_utils import _catalog
-from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
-from ansible_collections.modelops.vllm.plugins.plugin_utils._settle import settled
-from samples import LLAMA, folder_with, real_config, real_tensors, stored_tensors
+from ansible_collections.modelops.vllm.plugins.module_utils._spec import versions
+from ansible_collections.modelops.vllm.plugins.module_utils._weights import model_config
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import catalog
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.late_options import finalize_options
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
+from samples import LLAMA, MISTRAL, folder_with, real_config, real_tensors, stored_tensors
 from support import DATA, run_module, statuses
 
 from lab.checkpoints import STORED
@@ -34,13 +38,27 @@ FAULTS = {
     "environment refused": ({}, {}, {"VLLM_USE_V2_MODEL_RUNNER": "0"}, {}, "fail"),
     "tokenizer": ({}, {}, {}, {"added_tokens_decoder": {"50": {"content": "<tool>", "special": True}}}, "fail"),
     "options": ({}, {"swap-space": 4}, {}, {}, "fail"),
+    "parsers": ({}, {"reasoning-parser": "heron", "reasoning-parser-plugin": "heron.py"}, {}, {}, "fail"),
     "architecture": ({"architectures": ["Phi3SmallForCausalLM"]}, {}, {}, {}, "fail"),
     "architecture in transformers": ({"architectures": ["BitNetForCausalLM"]}, {}, {}, {}, "warn"),
+}
+# Whether each takes media. Nothing else in the configs that they get says so.
+MEDIA = {"LlamaForCausalLM": False, "MolmoForCausalLM": True, "UltravoxModel": True}
+# What a params.json adds to a dense model's, the options, and the architecture that the engine makes of it.
+NATIVE = {
+    "mistral": ({}, {}, "MistralForCausalLM"),
+    "mistral by its options": (
+        {},
+        dict.fromkeys(["load-format", "config-format", "tokenizer-mode"], "mistral"),
+        "MistralForCausalLM",
+    ),
+    "mistral with experts": ({"moe": {"num_experts": 8, "num_experts_per_tok": 2}}, {}, "MixtralForCausalLM"),
+    "mistral with vision": ({"vision_encoder": {"hidden_size": 1024}}, {}, "PixtralForConditionalGeneration"),
 }
 ASK_ALL = """
 import json, sys
 sys.path.insert(0, "probe.pyz")
-from modelops_vllm._engine import probe
+from modelops_vllm._gates.model import probe
 asked = json.load(open("asked.json"))
 json.dump({name: probe.run(probe.Question(**each)) for name, each in asked.items()}, open("answers.json", "w"))
 """
@@ -55,13 +73,21 @@ def model(folder, config, tensors=None, **settings):
     return str(folder)
 
 
+def native_model(folder, params):
+    """Without its weights, as before a download. Its tokenizer is one that comes with the engine."""
+    folder.mkdir()
+    (folder / "params.json").write_text(json.dumps({**MISTRAL, **params}))
+    shutil.copy(max(OFFICIAL_ENGINE.glob("lib/*/site-packages/mistral_common/data/tekken*")), folder / "tekken.json")
+    return str(folder)
+
+
 def profiles():
-    for name in _catalog.entries():
-        offers = bool(_catalog.find(name).settings.speculative)
+    for name in catalog.entries():
+        offers = bool(catalog.find(name).settings.speculative)
         for hardware, speculative in zip(CARDS, [False, offers]):
-            host = {"gpus": Hardware.parse(hardware).gpus, "record": {"current": None, "history": []}}
-            request = Wishes({"model": name, "speculative": speculative}).request(host)
-            yield f"{name} on {hardware}", settled(request, request["layout"], None, hardware)
+            host = builders.observed(gpus=Hardware.parse(hardware).gpus)
+            spec = Wishes({"model": name, "speculative": speculative}).spec(host, builders.record())
+            yield f"{name} on {hardware}", values.to_json(finalize_options(spec, spec.layout, None, hardware))
 
 
 @pytest.fixture(scope="module")
@@ -78,10 +104,16 @@ def asked(tmp_path_factory):
         repo = request["snapshots"][0]["repo"]
         folder = model(root / label, STORED[repo]["config"] if repo in STORED else LLAMA)
         questions[label] = {"model": folder, "serve": request["serve"], "env": request["env"]}
+    for label, (params, serve, _) in NATIVE.items():
+        questions[label] = {"model": native_model(root / label, params), "serve": serve, "env": {}}
+    off = {"enable-prefix-caching": False, "no-enable-flashinfer-autotune": True, "enforce-eager": False}
+    questions["switched off"] = {"model": model(root / "off", LLAMA), "serve": off, "env": {}}
+    for name in MEDIA:
+        questions[name] = {"model": model(root / name, {**LLAMA, "architectures": [name]}), "serve": {}, "env": {}}
     for label, (config, serve, env, settings, _) in FAULTS.items():
         questions[label] = {"model": model(root / label, {**LLAMA, **config}, **settings), "serve": serve, "env": env}
 
-    (root / "probe.pyz").write_bytes(_bundle.pack(probe))
+    (root / "probe.pyz").write_bytes(bundle.pack(probe))
     (root / "asked.json").write_text(json.dumps(questions))
     env = {"PATH": os.defpath, "HOME": str(root), "VLLM_TARGET_DEVICE": "cpu", "HF_HUB_OFFLINE": "1"}
     subprocess.run([OFFICIAL_ENGINE / "bin/python", "-c", ASK_ALL], cwd=root, env=env, check=True)
@@ -104,6 +136,31 @@ def test_the_separate_answers_on_speculation(asked, repo, source):
 @pytest.mark.parametrize("label", [label for label, _ in profiles()])
 def test_every_catalog_profile_passes(asked, label):
     assert [each for each in asked[label]["checks"] if each["status"] != "pass"] == []
+    method = asked[label]["serve"].get("speculative-config", {}).get("method")
+    assert method not in ("mtp", "eagle3") or asked[label]["found"][method]
+
+
+def test_an_option_that_is_on_by_default_can_be_switched_off(asked):
+    flags = ["--no-enable-prefix-caching", "--no-enable-flashinfer-autotune", "--no-enforce-eager"]
+    assert asked["switched off"]["found"]["argv"] == flags
+
+
+def test_the_wheel_is_no_older_than_the_makefiles(asked):
+    version = asked["options"]["checks"][0]["detail"].removeprefix("vLLM ")
+    assert versions.parse(version) >= (0, 36), "Delete .venv-vllm, and run `make official` again."
+
+
+@pytest.mark.parametrize("label", NATIVE)
+def test_a_model_in_mistrals_own_format_passes(asked, label):
+    details = {each["name"]: each["detail"] for each in asked[label]["checks"]}
+    assert set(statuses(asked[label]).values()) == {"pass"}, details
+    assert details["architecture"] == f"{NATIVE[label][-1]} is native to the engine."
+    assert "MistralTokenizer" in details["tokenizer"]
+
+
+@pytest.mark.parametrize("name", MEDIA)
+def test_the_engine_says_which_models_take_media(asked, name):
+    assert (asked[name]["found"]["takes_media"], asked[name]["found"]["limits_media"]) == (MEDIA[name], True)
 
 
 @pytest.mark.parametrize("label", FAULTS)
@@ -134,3 +191,21 @@ def test_the_module_refuses_mtp_for_minimax_and_an_old_driver(tmp_path):
         "in_checkpoint": False,
         "usable": False,
     }
+
+
+def test_a_repositorys_code_runs_in_the_sandbox(tmp_path):
+    config = {**LLAMA, "model_type": "heron", "auto_map": {"AutoConfig": "heron.HeronConfig"}}
+    folder = Path(model(tmp_path / "model", config))
+    (folder / "heron.py").write_text(
+        "from transformers import LlamaConfig\n"
+        "assert 'NoNewPrivs:\\t1' in open('/proc/self/status').read()\n"
+        "class HeronConfig(LlamaConfig):\n    model_type = 'heron'\n"
+    )
+
+    trusted, untrusted = (
+        run_module("vllm_model_check", engine=OFFICIAL_ENGINE, model=folder, serve=serve, cache_dir=tmp_path / "cache")
+        for serve in ({"trust-remote-code": True}, {})
+    )
+
+    assert (set(statuses(trusted).values()), trusted["argv"]) == ({"pass"}, ["--trust-remote-code"]), trusted
+    assert statuses(untrusted)["config"] == "fail"

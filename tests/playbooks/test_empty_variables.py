@@ -4,11 +4,14 @@ import base64
 import json
 import re
 
+import builders
 import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._base import values
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _variables
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import FACT, Outcome
 from support import CHECKOUT, PUBLIC_VARIABLES
 
 from lab.drive import Run
@@ -21,9 +24,9 @@ FLEET = {"vllm": {"hosts": dict.fromkeys("abcd"), "vars": {"ansible_connection":
 def printed(tmp_path):
     """What a play prints once for each batch, as JSON."""
 
-    def run(expression, inventory=(), serial=0, **extra):
+    def run(expression, inventory=(), keywords=(), **extra):
         task = {"debug": {"msg": f"<{{{{ ({expression}) | to_json | b64encode }}}}>"}, "run_once": True}
-        play = {"hosts": "vllm", "gather_facts": False, "serial": serial, "tasks": [task]}
+        play = {"hosts": "vllm", "gather_facts": False, "tasks": [task], **dict(keywords)}
         staging = {"hosts": "vllm", "gather_facts": False}  # Ansible has no hostvars before its first play
         (tmp_path / "play.yml").write_text(json.dumps([staging, play]))
         fleet = {"vllm": {**FLEET["vllm"], "vars": {**FLEET["vllm"]["vars"], **dict(inventory)}}}
@@ -36,6 +39,7 @@ def printed(tmp_path):
     return run
 
 
+@pytest.mark.system
 def test_an_empty_variable_gives_what_no_variable_gives(printed):
     everything = f"query('modelops.vllm._variables', *{ROLES})"
     inventory = {"layout": "2xtp4", "vllm_service_gpus": [0, 1], "vllm_host_dir": "/srv/v", "vllm_gateway_api_key": "k"}
@@ -54,16 +58,18 @@ def test_an_empty_variable_gives_what_no_variable_gives(printed):
 
 
 @pytest.mark.parametrize(
-    ("playbook", "inventory", "given", "batches"),
-    [
-        ("pivot", {}, "", ["a", "bc", "d"]),
-        ("rollback", {"vllm_pivot_batches": [1]}, None, ["a", "b", "c", "d"]),
-    ],
+    ("playbook", "given", "batches"),
+    [("pivot", "", ["b", "cd"]), pytest.param("rollback", [1], ["b", "c", "d"], marks=pytest.mark.system)],
 )
-def test_empty_batches_keep_the_canary(printed, playbook, inventory, given, batches):
+def test_a_playbook_switches_in_the_policys_batches_and_empty_ones_keep_the_canary(printed, playbook, given, batches):
     plays = yaml.safe_load((CHECKOUT / f"playbooks/{playbook}.yml").read_text())
-    (serial,) = {play["serial"] for play in plays if "serial" in play}
-    assert printed("ansible_play_batch | join", inventory, serial, vllm_pivot_batches=given) == batches
+    switch = next({key: play[key] for key in ("hosts", "serial")} for play in plays if "serial" in play)
+    wants = {"batches": _variables.read("vllm_pivot_batches", given, PUBLIC_VARIABLES["vllm_pivot_batches"])}
+    fleet = {
+        name: builders.attempt(name, Outcome.UNCHANGED if name == "a" else Outcome.STAGED, wants=wants)
+        for name in "abcd"
+    }
+    assert printed("ansible_play_batch | join", {FACT: {"hosts": values.to_json(fleet)}}, switch) == batches
 
 
 @pytest.mark.parametrize("empty", ["", None])

@@ -8,10 +8,12 @@ from unittest import mock
 
 import examples
 import pytest
+import stored
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible_collections.modelops.vllm.plugins.action import vllm_rollout
 from ansible_collections.modelops.vllm.plugins.filter.filters import FilterModule
-from ansible_collections.modelops.vllm.plugins.plugin_utils._catalog import stored_checkpoints
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.catalog import stored_checkpoints
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep.results import FORMAT
 from samples import point
 from scripted_vllm import Model, served
@@ -20,15 +22,10 @@ from support import CHECKOUT, COLLECTIONS, FakeHub, serving
 from lab import checkpoints
 from lab.drive import Run
 
-pytestmark = pytest.mark.long
-
 M25 = "MiniMaxAI/MiniMax-M2.5"
 HOST_FREE = [page for page in examples.MODULES if page.name not in examples.NEED_A_HOST]
 HOST_FREE += examples.FILTERS + examples.LOOKUPS
-HOST = {
-    "record": json.loads((CHECKOUT / "tests/fixtures/record-format-1.json").read_text()),
-    **{"serving": "blue", "drift": [], "locked_by": None, "switching": False},
-}
+HOST = {"record": stored.load("record.json")}
 SWEEP = {
     **{"format": FORMAT, "finished": "2026-12-01T10:15:00Z", "hosts": {}, "points": [point(hardware="b300")]},
     "model": {"repo": M25, "commit": FakeHub.COMMIT},
@@ -76,6 +73,7 @@ def outcome(tmp_path_factory):
     return folder, run
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("page", HOST_FREE, ids=lambda page: page.name)
 def test_an_example_runs_and_gives_what_it_says(page, outcome):
     examples.check(page, *outcome)
@@ -85,14 +83,20 @@ def test_every_filter_has_a_page():
     assert {page.name for page in examples.FILTERS} == set(FilterModule().filters())
 
 
+def validator_of(name):
+    if name == "vllm_rollout":  # it runs on the controller
+        return ArgumentSpecValidator(vllm_rollout.ActionModule.OPTIONS)
+    module = importlib.import_module(f"ansible_collections.modelops.vllm.plugins.modules.{name}")
+    with mock.patch.object(module, "Module", side_effect=SystemExit) as built, pytest.raises(SystemExit):
+        module.main()
+    rules = {key: value for key, value in built.call_args.kwargs.items() if key != "supports_check_mode"}
+    return ArgumentSpecValidator(*built.call_args.args, **rules)
+
+
 @pytest.mark.parametrize("name", examples.NEED_A_HOST)
 def test_an_example_for_a_host_has_valid_arguments(name):
     page = next(page for page in examples.MODULES if page.name == name)
-    module = importlib.import_module(f"ansible_collections.modelops.vllm.plugins.modules.{name}")
-    with mock.patch.object(module, "AnsibleModule", side_effect=SystemExit) as built, pytest.raises(SystemExit):
-        module.main()
-    rules = {key: value for key, value in built.call_args.kwargs.items() if key != "supports_check_mode"}
-    validator = ArgumentSpecValidator(*built.call_args.args, **rules)
+    validator = validator_of(name)
 
     uses = [task[page.action] or {} for task in yaml.safe_load(page.examples) if page.action in task]
 

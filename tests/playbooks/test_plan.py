@@ -25,6 +25,7 @@ def test_minimax_m25_on_an_engine_that_cannot_split_its_blocks(plan):
     assert "are the catalog's" in run.output
 
 
+@pytest.mark.system
 def test_minimax_m3_with_its_draft_has_little_room_at_tp2(plan):
     run, rows = plan(model="minimax-m3", hardware="8x-b300", speculative="true", layout="tp2")
     assert (run.status != 0, run.outcomes) == (True, ["failed"]), run
@@ -32,6 +33,7 @@ def test_minimax_m3_with_its_draft_has_little_room_at_tp2(plan):
     assert f"{rows['tp2']['kv_tokens']:,}" in run.output
 
 
+@pytest.mark.system
 def test_glm_5_needs_two_hosts_of_rtx_pro_6000(plan):
     run, rows = plan(model="glm-5", hardware="8x-rtx-pro-6000", vllm_pivot_nodes="2")
     assert run.hosts["localhost"]["fit"]["layout"] == "tp8-pp2", run
@@ -39,6 +41,7 @@ def test_glm_5_needs_two_hosts_of_rtx_pro_6000(plan):
     assert rows["tp8-pp2"]["weights_gib_per_gpu"] == pytest.approx(704 / 16, rel=0.02)
 
 
+@pytest.mark.system
 def test_hardware_that_is_misspelt(plan):
     run, _rows = plan(model="minimax-m3", hardware="8x-b30")
     assert run.status != 0

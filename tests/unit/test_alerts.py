@@ -1,4 +1,4 @@
-"""The alert rules, judged by promtool. `make unit` fetches it."""
+"""The alert rules, judged by promtool. `make test-system` fetches it."""
 
 import json
 import re
@@ -40,11 +40,13 @@ def promtool(*arguments):
     return done.returncode, done.stdout + done.stderr
 
 
+@pytest.mark.system
 def test_promtool_accepts_them():
     status, said = promtool("check", "rules", "--lint-fatal", RULES)
     assert status == 0, said
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(("alert", "fires", "speculative", "series"), CASES.values(), ids=CASES)
 def test_an_alert_fires_once_or_not_at_all(alert, fires, speculative, series, tmp_path):
     target = f'job="vllm", instance="gpu1/0", host="gpu1", replica="0", speculative="{speculative}"'

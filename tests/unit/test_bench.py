@@ -1,12 +1,11 @@
 import time
-from dataclasses import dataclass
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._bench import counters, gate, power, prompts, shapes
-from ansible_collections.modelops.vllm.plugins.module_utils._bench.client import Client
-from ansible_collections.modelops.vllm.plugins.module_utils._bench.judge import Judge
-from ansible_collections.modelops.vllm.plugins.module_utils._bench.shapes import Shape
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import counters, power, prompts, shapes
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.baseline import Baseline
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.client import Client
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.judge import Judge
 from samples import point
 from support import DATA, needs_data
 
@@ -51,23 +50,29 @@ def test_a_figure_that_is_missing_does_not_pass_its_limit(points):
 
 
 @pytest.mark.parametrize(
-    ("changes", "settings", "status"),
+    ("new", "old", "status"),
     [
         ({"tok_s_user": 73}, {}, "pass"),
         ({"tok_s_user": 70}, {}, "fail"),
         ({"tok_s": 350}, {}, "fail"),
-        ({"tok_s_user": 70}, {"max_regression": 0.2}, "pass"),
-        ({"tok_s_user": 70, "std_tpot_ms": 2}, {}, "pass"),  # three standard errors are 21%
-        ({"tok_s_user": 70, "spread": 0.15}, {}, "pass"),
-        ({"tok_s_user": 30, "std_tpot_ms": 200}, {}, "fail"),
-        ({"tok_s_user": 70}, {"on_regression": "warn"}, "warn"),
+        ({"tok_s_user": 70, "std_tpot_ms": 2}, {}, "fail"),
+        ({"tok_s_user": 70, "spread": 0.15}, {}, "fail"),
+        ({"tok_s_user": 70}, {"std_tpot_ms": 2}, "pass"),  # three standard errors are 30%
+        ({"tok_s_user": 70}, {"spread": 0.15}, "pass"),
+        ({"tok_s_user": 30}, {"std_tpot_ms": 200}, "fail"),
         ({"tok_s_user": 70, "layout": "tp2"}, {}, "warn"),
+        ({"tok_s_user": 20}, {"speculative": "mtp", "acceptance_length": 3}, "warn"),
+        ({"tok_s_user": 10}, {"speculative": "mtp", "acceptance_length": 3}, "fail"),
         ({"tok_s_user": 70, "other_tokens": 500}, {}, "warn"),
         ({"tok_s_user": 70, "concurrency": 64}, {}, "skipped"),
     ],
 )
-def test_regression(changes, settings, status):
-    assert verdicts([point(**changes)], baseline=[point()], **settings)["regression"] == status
+def test_regression(new, old, status):
+    assert verdicts([point(**new)], baseline=Baseline([point(**old)]))["regression"] == status
+
+
+def test_a_larger_fall_can_be_allowed():
+    assert verdicts([point(tok_s_user=70)], baseline=Baseline([point()], max_regression=0.2))["regression"] == "pass"
 
 
 @pytest.mark.parametrize(
@@ -89,23 +94,6 @@ def test_other_traffic_is_said():
         False,
         "warn",
     )
-
-
-@dataclass
-class Replay:
-    speeds: list
-
-    def require_room(self, wanted):
-        pass
-
-    def measure(self, shape, end):
-        return point(tok_s_user=self.speeds[0] / 5, tok_s=self.speeds.pop(0))
-
-
-@pytest.mark.parametrize(("speeds", "status"), [([400], "pass"), ([300, 390], "pass"), ([300, 305], "fail")])
-def test_a_slow_point_is_measured_again_before_it_counts(speeds, status):
-    checks, _points = gate.run(bench := Replay(speeds), [Shape.of(point())], Judge(baseline=[point()]), None)
-    assert (checks[-1]["status"], bench.speeds) == (status, [])
 
 
 def page(drafts, *by_position):

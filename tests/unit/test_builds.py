@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 import sys
+from dataclasses import replace
 
+import builders
 import pytest
-import stored
+import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import guard, integrity
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.build import Build
-from ansible_collections.modelops.vllm.plugins.module_utils._release import builds, record
+from ansible_collections.modelops.vllm.plugins.module_utils._service import builds
 
 PACKAGES = "env/lib/python3.12/site-packages"
 FILES = {
@@ -20,6 +22,11 @@ FILES = {
     f"{PACKAGES}/torch/_C.so": "good",
     "checkout/kernels/fused.py": "good",
 }
+HOST = still_host.host()
+
+
+def change_of(deployment):
+    return builds.change(HOST.supplies.build(deployment.release), deployment)
 
 
 def write(root, files):
@@ -32,15 +39,14 @@ def write(root, files):
 def passed(host_paths, tmp_path):
     editable = json.dumps({"url": (tmp_path / "checkout").as_uri(), "dir_info": {"editable": True}})
     write(tmp_path, {**FILES, f"{PACKAGES}/kernels-1.dist-info/direct_url.json": editable})
-    blue = stored.load("record.json")["history"][0]
-    release = {**blue["release"], "engine": {"path": str(tmp_path / "env"), "version": "1.0"}}
-    return builds.with_digest({**blue, "id": record.identify(release), "release": release, "since": record.now()})
+    release = builders.release(engine=builders.engine(tmp_path / "env", version="1.0"))
+    return builds.with_digest(HOST, builders.deployment(release, since=HOST.clock.stamp()))
 
 
 @pytest.fixture
 def starts(passed, monkeypatch):
     def run():
-        monkeypatch.setattr(sys, "argv", ["check-engine", passed["release"]["engine"]["path"], passed["build"], "1.0"])
+        monkeypatch.setattr(sys, "argv", ["check-engine", passed.release.engine["path"], passed.build, "1.0"])
         try:
             guard.main()
         except SystemExit as stop:
@@ -63,7 +69,7 @@ def starts(passed, monkeypatch):
 )
 def test_a_changed_engine_shows_and_does_not_start(passed, starts, tmp_path, capsys, change):
     write(tmp_path, change)
-    assert "is no longer the build that passed" in builds.change(passed)
+    assert "is no longer the build that passed" in change_of(passed)
     assert not starts()
     assert "Not started, because the engine" in capsys.readouterr().out
 
@@ -78,41 +84,37 @@ def test_a_changed_engine_shows_and_does_not_start(passed, starts, tmp_path, cap
 )
 def test_the_same_build_starts(passed, starts, tmp_path, change):
     write(tmp_path, change)
-    assert (builds.change(passed), starts()) == ("", True)
+    assert (change_of(passed), starts()) == ("", True)
 
 
 def test_only_what_was_written_since_is_read_again(passed, tmp_path, monkeypatch):
     write(tmp_path, {f"{PACKAGES}/torch/_C.so": "newer"})
     read = []
     monkeypatch.setattr(integrity, "content", lambda path: read.append(path.name) or "")
-    assert Build(tmp_path / "env").digest != passed["build"]
+    assert Build(tmp_path / "env").digest != passed.build
     assert read == ["_C.so"]
 
 
 def test_another_build_gets_another_id_and_the_first_one_keeps_its_own(passed, tmp_path):
-    known, release = {**record.empty(), "current": passed}, passed["release"]
+    def as_built(*served):
+        return builds.as_built(passed.release, HOST.supplies.build(passed.release), builders.record(*served))
 
-    def id_now(known):
-        return record.identify(builds.as_built(release, builds.of(release), known))
-
-    assert id_now(record.empty()) == id_now(known) == passed["id"]
+    assert as_built().id == as_built(passed).id == passed.id
     write(tmp_path, {f"{PACKAGES}/vllm/engine.py": "newer"})
-    rebuilt = builds.as_built(release, builds.of(release), known)
-    second = {**passed, "release": rebuilt, "build": builds.of(release).digest}
-    known = {**known, "current": second, "history": [passed]}
-    assert id_now(known) == record.identify(rebuilt) != passed["id"]
+    second = builders.deployment(as_built(passed), build=HOST.supplies.build(passed.release).digest)
+    assert as_built(second, passed).id == second.id != passed.id
     write(tmp_path, FILES)
-    assert id_now(known) == passed["id"]
+    assert as_built(second, passed).id == passed.id
 
 
 def test_without_a_digest_the_version_and_the_files_times_decide(passed, tmp_path):
-    old = {key: value for key, value in passed.items() if key != "build"}
-    assert (builds.change(old), builds.with_digest(old)) == ("", passed)
+    old = replace(passed, build="")
+    assert (change_of(old), builds.with_digest(HOST, old)) == ("", passed)
 
     os.utime(tmp_path / PACKAGES / "torch/_C.so", (0, 0))
-    earlier = {**old, "since": "2026-01-01T00:00:00Z"}
-    assert "its packages have changed" in builds.change(earlier)
-    assert builds.with_digest(earlier)["build"] == builds.LOST
+    earlier = replace(old, since="2026-01-01T00:00:00Z")
+    assert "its packages have changed" in change_of(earlier)
+    assert builds.with_digest(HOST, earlier).build == builds.LOST
 
     shutil.move(tmp_path / PACKAGES / "vllm-1.0.dist-info", tmp_path / PACKAGES / "vllm-2.0.dist-info")
-    assert "vLLM 1.0 passed, and it now has 2.0" in builds.change(old)
+    assert "vLLM 1.0 passed, and it now has 2.0" in change_of(old)

@@ -1,15 +1,12 @@
 """The fit's arithmetic. Expected figures are worked out by hand, or were logged by real servers."""
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import model_config, options, versions
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._fit import answer, weights
-from ansible_collections.modelops.vllm.plugins.module_utils._fit.checkpoint import Checkpoint
-from ansible_collections.modelops.vllm.plugins.module_utils._fit.estimate import Estimator
-from ansible_collections.modelops.vllm.plugins.module_utils._fit.settings import GIB, Settings
-from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
-from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
-from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit import weights
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit.checkpoint import Checkpoint
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit.settings import GIB
+from ansible_collections.modelops.vllm.plugins.module_utils._weights import model_config
+from fits import checkpoint, fit
 from samples import LLAMA, real_config, real_tensors
 from support import DATA, needs_data, statuses
 
@@ -20,18 +17,7 @@ M25, M3, KIMI, GLM = "MiniMaxAI/MiniMax-M2.5", "MiniMaxAI/MiniMax-M3-MXFP8", "mo
 DRAFT, GLM_FP4 = "Inferact/MiniMax-M3-EAGLE3", "nvidia/GLM-5-NVFP4"
 RTX, MTP = "8x-rtx-pro-6000", {"speculative-config": {"method": "mtp", "num_speculative_tokens": 3}}
 FP8, NEARLY_ALL = {"kv-cache-dtype": "fp8"}, {"gpu-memory-utilization": 0.95}
-
-
-def checkpoint(model):
-    if isinstance(model, str):
-        return Checkpoint(STORED[model]["config"], STORED[model]["weights"])
-    return model if isinstance(model, Checkpoint) else Checkpoint(model, {"split": 15 * GIB})
-
-
-def fit(model, layout=None, hardware="8x-b300", serve=None, version=None, draft=None, env=None, current=None):
-    settings = Settings(options.merge(serve or {}), env or {}, versions.parse(version), Hardware.parse(hardware))
-    estimator = Estimator(checkpoint(model), draft and checkpoint(draft), settings)
-    return answer.for_layout(estimator, layout and Layout.parse(layout), current, compare=True)
+PLAIN_MOE = {**LLAMA, "num_experts": 8, "num_experts_per_tok": 2}
 
 
 @pytest.mark.parametrize(
@@ -58,28 +44,6 @@ def test_bytes_of_a_token(model, layout, more, expected):
     assert fit(model, layout, **more)["kv_bytes_per_token"] == expected
 
 
-def test_sliding_layers_are_padded_to_whole_groups_and_keep_only_their_window():
-    config = {**LLAMA, "layer_types": ["sliding_attention"] * 27 + ["full_attention"] * 5, "sliding_window": 1025}
-    layer = 2 * 8 * 128 * 2
-    assert fit(config, "tp1", version="0.19.0")["kv_bytes_per_token"] == 35 * layer
-    request = 5 * layer * (131072 + 6 * (1024 + 2048 + 16))
-    assert fit(config, "tp1", serve={"max-num-batched-tokens": 2048})["kv_bytes_per_token"] == round(request / 131072)
-
-
-def test_a_recurrent_layer_takes_one_page_a_request():
-    sizes = {
-        "num_key_heads": 16,
-        "key_head_dim": 128,
-        "num_value_heads": 32,
-        "value_head_dim": 128,
-        "conv_kernel_dim": 4,
-    }
-    config = {**LLAMA, "full_attention_interval": 4, **{f"linear_{name}": size for name, size in sizes.items()}}
-    # A state is 49,152 + 1,048,576 bytes, or 268 tokens of 4,096 bytes, which makes pages of 272 tokens.
-    result = fit(config, "tp1", serve={"max-model-len": 2720})
-    assert result["kv_bytes_per_token"] == round(8 * 4096 * (10 + 3) / 10)
-
-
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
@@ -90,6 +54,10 @@ def test_a_recurrent_layer_takes_one_page_a_request():
         ("language_model.model.layers.3.mlp.experts.17.up_proj.weight_scale", "experts"),
         ("model.layers.4.mlp.experts.0.up_proj.weight", "mtp_experts"),
         ("mtp.layers.0.self_attn.k_proj.weight", "mtp_kv_heads"),
+        ("layers.2.attn.wq_a.weight", "whole"),
+        ("layers.2.attn.wq_b.weight", "split"),
+        ("backbone.layers.1.mixer.fc1_latent_proj.weight", "whole"),
+        ("model.layers.3.moe.up_proj.weight", "experts"),
         ("vision_tower.encoder.layers.31.self_attn.k_proj.weight", "vision"),
     ],
 )
@@ -137,6 +105,9 @@ def test_minimax_m25_on_rtx_pro_6000():
         (GLM_FP4, "tp8", {"hardware": RTX, "version": "0.22.1"}, "known_bad", "fail", "no sparse attention kernel"),
         (M25, "tp4", {"hardware": RTX, "version": "0.27.1"}, "known_bad", "fail", "DeepGEMM"),
         ("nvidia/Kimi-K2.5-NVFP4", "tp8", {"hardware": RTX}, "known_bad", "warn", "Triton MLA"),
+        (M25, "tp4", {"version": "0.24.0"}, "known_bad", "fail", "writes into its own package"),
+        (GLM_FP4, "tp8", {"hardware": "8x-b200", "version": "0.19.0"}, "known_bad", "fail", "Use vLLM 0.26"),
+        (PLAIN_MOE, "tp1", {"version": "0.25.1"}, "known_bad", "warn", "MoE"),
         (M3, "tp8", {"serve": {"block-size": 64}}, "known_bad", "fail", "block-size: 128"),
     ],
 )  # fmt: skip
@@ -153,6 +124,10 @@ def test_a_reported_fault_is_limited_to_its_cards_engines_and_settings():
         {"hardware": RTX, "version": "0.26.0"},
         {"hardware": "8x-b200", "version": "0.27.1"},
         {"hardware": RTX, "version": "0.27.1", "env": {"VLLM_USE_DEEP_GEMM": 0}},
+        {"version": "0.26.0"},
+        {"version": "0.18.0"},
+        {"hardware": "8x-h200", "version": "0.24.0"},
+        {"version": "0.24.0", "serve": {"moe-backend": "triton"}},
     ):
         assert statuses(fit(M25, "tp4", **more))["known_bad"] == "pass"
 
@@ -163,7 +138,7 @@ def test_a_reported_fault_is_limited_to_its_cards_engines_and_settings():
         ({**LLAMA, "model_type": "novel"}, {}),
         ({**LLAMA, "mamba_d_state": 16}, {}),
         ({**LLAMA, "layer_types": ["conv"] * 32}, {}),
-        ({**LLAMA, "num_attention_heads": "many"}, {}),
+        ({**LLAMA, "num_attention_heads": None}, {}),
         ({}, {}),
         (LLAMA, {"kv-cache-dtype": "turboquant_k8v4"}),
         (LLAMA, {"cpu-offload-gb": 10}),
@@ -210,32 +185,8 @@ def test_an_option_that_is_no_number_is_named(serve):
         fit(LLAMA, "tp1", serve=serve)
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        (b"[" * 100000, "levels"),
-        (b'{"a":' * 60 + b"1" + b"}" * 60, "levels"),
-        (b" " * (17 << 20), "16 MiB"),
-        (b"<", "not JSON"),
-    ],
-    ids=["recursion", "depth", "size", "html"],
-)
-def test_a_config_past_the_limits_is_refused(text, said):
-    with pytest.raises(Refusal, match=said):
-        model_config.parse("config.json", text)
-
-
-@pytest.mark.parametrize("name", ["minimax-m2.5", "minimax-m3", "kimi-k2.5", "kimi-k2.5-nvfp4", "glm-5", "glm-5-nvfp4"])
-@pytest.mark.parametrize("hardware", [RTX, "8x-b200", "8x-b300"])
-def test_the_catalog_fits_the_blackwell_hosts(name, hardware):
-    host = {"gpus": Hardware.parse(hardware).gpus, "record": {"current": None, "history": []}}
-    request = Wishes({"model": name}).request(host)
-    result = fit(request["snapshots"][0]["repo"], request["layout"], hardware, request["serve"])
-    assert statuses(result)["memory"] == ("fail" if (name, hardware) == ("glm-5", RTX) else "pass")
-
-
 @needs_data
-@pytest.mark.parametrize("repo", [each for each in STORED if each != DRAFT])
+@pytest.mark.parametrize("repo", [M25, M3, KIMI, "nvidia/Kimi-K2.5-NVFP4", GLM, GLM_FP4])
 def test_the_catalogs_stored_figures_give_what_the_real_files_do(repo):
     real = model_config.read(DATA / "configs" / repo.replace("/", "--"))
     tallied = STORED[repo]["weights"]

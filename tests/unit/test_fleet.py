@@ -1,8 +1,8 @@
 """Which hosts a playbook works on, and what an empty variable may take from a gateway."""
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.plugin_utils import _fleet, _protection
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.plugin_utils import _fleet
 
 
 def inventory(**groups):
@@ -20,7 +20,7 @@ def inventory(**groups):
     ],
 )
 def test_every_host_stands_in_for_the_group_where_that_is_no_slip(groups, part, limit, pattern):
-    assert _fleet.pattern(groups, part, limit) == pattern
+    assert _fleet.pattern(groups, is_removal=part == "removal" and not limit) == pattern
 
 
 @pytest.mark.parametrize(
@@ -34,20 +34,4 @@ def test_every_host_stands_in_for_the_group_where_that_is_no_slip(groups, part, 
 )
 def test_a_misspelt_group_is_refused(groups, part, said):
     with pytest.raises(Refusal, match=said):
-        _fleet.pattern(groups, part)
-
-
-@pytest.mark.parametrize(
-    ("settings", "words"),
-    [
-        ({}, ["allow_open", "allow_plain"]),
-        ({"allow_open": True}, ["allow_plain"]),
-        ({"tls_certificate": "/c.pem", "allow_plain": True}, ["allow_open"]),
-        ({"api_key": "new", "allow_plain": True}, []),
-    ],
-)
-def test_a_key_and_tls_each_need_their_own_word_to_go(settings, words):
-    given = {"api_key": "", "tls_certificate": "", "allow_open": False, "allow_plain": False, **settings}
-    refusals = _protection.lost({"has_key": True, "has_tls": True}, given)
-    assert [refusal.partition("set vllm_gateway_")[2].partition("=true")[0] for refusal in refusals] == words
-    assert _protection.lost({"has_key": False, "has_tls": False}, given) == []
+        _fleet.pattern(groups, is_removal=part == "removal")

@@ -1,12 +1,13 @@
 """What nvidia-smi says of a host, and the gates that judge it."""
 
+import builders
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import cuda_check
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._host import gate, gpus, machine, topology
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates import gpus_gate
+from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus, machine, topology
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
-from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
-from ansible_collections.modelops.vllm.plugins.module_utils._release.placement import Policy, choose_gpus
+from ansible_collections.modelops.vllm.plugins.module_utils._service.placement import Policy, choose_gpus
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
 from support import DATA, needs_data
 
 HEALTHY = {"iommu": "off", "shm_free_mib": 64000, "compilers": {}}
@@ -14,7 +15,8 @@ HEALTHY = {"iommu": "off", "shm_free_mib": 64000, "compilers": {}}
 
 def cards(link=lambda a, b: "NODE" if a // 4 == b // 4 else "SYS", details="600, Disabled, N/A, N/A", **changes):
     found = gpus.parse("\n".join(f"{n}, GPU-{n}, NVIDIA RTX PRO 6000, 97887, 2, 12.0, 580.9" for n in range(8)), "")
-    gpus.add_details(found, "\n".join(f"{n}, 00000000:0{n}:00.0, {details}" for n in range(8)))
+    for gpu in found:
+        gpus.add_details(gpu, {"pstate": "P0", **dict(zip(gpus.DETAILS[2:], details.split(", ")))})
     rows = ("\t".join([f"GPU{a}", *(" X " if a == b else link(a, b) for b in range(8)), "0-7", "1"]) for a in range(8))
     gpus.add_topology(found, "\t\x1b[4mGPU0\tGPU1\tCPU Affinity\x1b[0m\n" + "\n".join(rows))
     found[1].update(changes)
@@ -22,7 +24,7 @@ def cards(link=lambda a, b: "NODE" if a // 4 == b // 4 else "SYS", details="600,
 
 
 def judged(found, layout="tp4", serve=None, env=None, **host):
-    checks = gate.run(Hardware(found, {**HEALTHY, **host}), Layout.parse(layout), serve or {}, env or {}, ["ours"])
+    checks = gpus_gate.run(Hardware(found, {**HEALTHY, **host}), Layout.parse(layout), serve or {}, env or {}, ["ours"])
     return {each["name"]: each["status"] for each in checks if each["status"] != "pass"}
 
 
@@ -81,34 +83,8 @@ def test_a_replica_gets_cards_that_are_wired_together_whatever_their_numbers():
 
 
 def test_side_by_side_is_not_bought_with_a_replica_across_sockets():
-    current = {"replicas": [{"unit": "old", "gpus": [0, 4]}]}
+    current = builders.deployment(replicas=builders.replicas("old", gpus=[0, 4]))
     assert choose_gpus(Layout.parse("tp4"), cards(), current, Policy()) == ([[0, 1, 2, 3]], True)
-
-
-@pytest.mark.parametrize(
-    ("driver", "built", "objections"),
-    [
-        ("595.58.03", {}, {}),
-        ("580.95.05", {}, {"driver": "warn"}),
-        ("570.86.10", {}, {"driver": "fail"}),
-        ("570.86.10", {"cuda": "12.8"}, {}),
-        ("610.1", {"cuda": "14.0"}, {"driver": "warn"}),
-        ("595.58.03", {"cuda": None}, {"driver": "warn"}),
-        ("595.58.03", {"targets": "sm_90 sm_100"}, {"kernels": "fail"}),
-        ("595.58.03", {"targets": "sm_90 compute_90"}, {"kernels": "warn"}),
-        ("595.58.03", {"min_capability": 130}, {"kernels": "fail"}),
-        ("595.58.03", {"python_headers": False}, {"compilers": "fail"}),
-        ("595.58.03", {"lacks": "gcc"}, {"compilers": "fail"}),
-        ("595.58.03", {"lacks": "nvcc"}, {"compilers": "warn"}),
-    ],
-)
-def test_the_engines_build_against_the_host(tmp_path, monkeypatch, driver, built, objections):
-    monkeypatch.setattr(machine, "PATH", str(tmp_path))
-    for name in {"gcc", "nvcc"} - {built.get("lacks")}:
-        (tmp_path / name).touch(0o755)
-    hardware = Hardware([{**cards()[0], "driver": driver}], HEALTHY)
-    checks = cuda_check.run(hardware, {"cuda": "13.2", "targets": "sm_100 sm_120", "python_headers": True, **built})
-    assert {each["name"]: each["status"] for each in checks if each["status"] != "pass"} == objections
 
 
 @pytest.mark.parametrize("name", ["8x-b300", "8xB300", " 8x B300 "])
@@ -124,6 +100,23 @@ def test_hardware_by_name(name):
 def test_hardware_that_is_not_understood(given, said):
     with pytest.raises(Refusal, match=said):
         Hardware.parse(given)
+
+
+@pytest.mark.parametrize("gap", ["\t", "    "], ids=["as printed", "as pasted"])
+@pytest.mark.parametrize(("within", "islands"), [("NV", [[0, 1], [2], [3]]), ("PXB", [[0, 1], [2, 3]])])
+def test_a_topology_with_network_cards_and_a_legend(gap, within, islands):
+    table = """;GPU0;GPU1;GPU2;GPU3;NIC0;CPU Affinity;NUMA Affinity;GPU NUMA ID
+GPU0; X ;NV18;SYS;SYS;PIX;0-7,16-23;0;N/A
+GPU1;NV18; X ;SYS;SYS;NODE;0-7,16-23;0;N/A
+GPU2;SYS;SYS; X ;PIX;SYS;8-15;1;N/A
+GPU3;SYS;SYS;PIX; X ;SYS;8-15;N/A;N/A
+NIC0;PIX;NODE;SYS;SYS; X
+
+Legend:
+  X = Self
+"""
+    links, nodes = topology.parse(table.replace(";", gap))
+    assert (topology.islands(links, within), nodes) == (islands, {0: 0, 1: 0, 2: 1})
 
 
 @needs_data

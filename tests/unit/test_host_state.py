@@ -1,82 +1,66 @@
 """The record, the lease, the commit's own checks and the watchdog's judgement."""
 
 import itertools
-import json
+import socket
 import time
 
+import builders
 import pytest
-import stored
-from ansible_collections.modelops.vllm.plugins.module_utils._checks import check
-from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+import still_host
+from ansible_collections.modelops.vllm.plugins.module_utils._agent.control import Pivot
+from ansible_collections.modelops.vllm.plugins.module_utils._agent.observe import Question
+from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import check
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
-from ansible_collections.modelops.vllm.plugins.module_utils._release import lease, reconcile, record, watchdog
-from ansible_collections.modelops.vllm.plugins.module_utils._release.control import Pivot
-from ansible_collections.modelops.vllm.plugins.plugin_utils import _rollout, _table
-from support import CHECKOUT, serving
+from ansible_collections.modelops.vllm.plugins.module_utils._host.servers import Servers, Silent
+from ansible_collections.modelops.vllm.plugins.module_utils._service import liveness, reconcile
+from ansible_collections.modelops.vllm.plugins.plugin_utils._report import gate_table
+from support import serving
 
 PASSED = [check("x", "pass", "")]
 
 
 pytestmark = pytest.mark.usefixtures("host_paths")
-RELEASE = stored.load("record.json")["current"]["release"]
-
-
-def deployment(name):
-    replicas = [{"unit": name, "port": 1, "text": name}]
-    return {"id": f"id-{name}", "release": {**RELEASE, "name": name}, "replicas": replicas, "since": None}
-
-
-def known(current, *history):
-    return {"current": deployment(current), "history": [deployment(name) for name in history]}
+STORE = still_host.store()
 
 
 def test_the_history_is_newest_first_without_repeats():
     for name in "abab":
-        record.commit(deployment(name))
-    assert known("b", "a").items() <= record.load().items()
-
-
-def test_a_record_of_format_1_opens_whole():
-    text = (CHECKOUT / "tests/fixtures/record-format-1.json").read_text()
-    paths.RECORD.write_text(text)
-    loaded = record.load()
-    assert loaded == json.loads(text)
-    assert [record.identify(each["release"]) for each in (loaded["current"], *loaded["history"])] == [
-        each["id"] for each in (loaded["current"], *loaded["history"])
-    ]
+        STORE.commit(builders.deployment(name))
+    assert STORE.load() == builders.record("b", "a")
 
 
 @pytest.mark.parametrize(
-    ("text", "said"), [("{", "is damaged"), ("[]", "is damaged"), ('{"format": 2}', "has format 2")]
+    ("text", "said"),
+    [("{", "is damaged"), ("[]", "is damaged"), ('{"format": 2}', "is damaged"), ('{"format": 3}', "has format 3")],
 )
 def test_a_record_that_cannot_be_read_is_never_overwritten(text, said):
     paths.RECORD.write_text(text)
     with pytest.raises(Refusal, match=said):
-        record.commit(deployment("a"))
+        STORE.commit(builders.deployment("a"))
     assert paths.RECORD.read_text() == text
 
 
 def test_a_lock_is_refused_until_it_expires_and_only_its_holder_renews_it(monkeypatch):
     now = time.monotonic()
-    Pivot("first", owner="job 7", revert_after=60).lock()
+    Pivot(STORE, "first", owner="job 7", revert_after=60).lock()
     monkeypatch.setattr(time, "monotonic", lambda: now + 50)
-    lease.renew("first")
+    STORE.host.lease.renew("first")
     monkeypatch.setattr(time, "monotonic", lambda: now + 100)
-    lease.renew("second")
-    Pivot("second").unlock()
+    STORE.host.lease.renew("second")
+    Pivot(STORE, "second").unlock(Question(), None, None)
     with pytest.raises(Refusal, match="job 7"):
-        Pivot("second").lock()
+        Pivot(STORE, "second").lock()
     monkeypatch.setattr(time, "monotonic", lambda: now + 111)
-    Pivot("second").lock()
-    assert lease.live()["token"] == "second"
+    Pivot(STORE, "second").lock()
+    assert STORE.host.lease.holder()["token"] == "second"
 
 
 def test_a_pivot_that_was_planned_against_another_release_does_not_start(monkeypatch):
-    monkeypatch.setattr(reconcile, "mend", list)
-    record.commit(deployment("b"))
+    monkeypatch.setattr(reconcile, "mend", lambda *_, **__: [])
+    STORE.commit(builders.deployment("b"))
     with pytest.raises(Refusal, match="changed while this pivot waited"):
-        Pivot("late").start({}, replaces="id-a")
+        Pivot(STORE, "late").start(builders.release("c"), replaces=builders.release("a").id)
 
 
 @pytest.mark.parametrize(
@@ -90,8 +74,8 @@ def test_a_pivot_that_was_planned_against_another_release_does_not_start(monkeyp
 )
 def test_the_host_commits_only_its_own_candidate_after_passed_gates(gates, said):
     with pytest.raises(Refusal, match=said):
-        Pivot("mine").commit(gates, [])
-    assert record.load()["current"] is None
+        Pivot(STORE, "mine").commit(gates, [], None)
+    assert STORE.load().current is None
 
 
 @pytest.mark.parametrize(
@@ -103,55 +87,22 @@ def test_the_watchdog_tells_a_busy_or_idle_engine_from_a_hung_one(counter, gener
     def answer(request):
         if request.route == "/metrics":
             return f"vllm:kv_cache_usage_perc {next(counter)}\n".encode()
-        time.sleep(0 if generates else 2)
-        return {"choices": [{}]}
+        return {"choices": [{}]} if generates else (503, b"")
 
     with serving(answer) as url:
-        first = watchdog.observe(Endpoint(url), "run", None, patience=1)
-        second = watchdog.observe(Endpoint(url), "run", first, patience=1)
+        first = liveness.watch(STORE.host, url, "run", None, patience=60)
+        second = liveness.watch(STORE.host, url, "run", first, patience=60)
     assert (second["alive_at"] > first["alive_at"]) == is_alive
+
+
+def test_a_replica_that_never_answers_is_given_up():
+    with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(Silent):
+        Servers().generate(f"http://127.0.0.1:{deaf.getsockname()[1]}", 0.05)
 
 
 def test_the_watchdog_leaves_a_starting_engine_alone():
     with serving(lambda _: (503, b"")) as url:
-        assert watchdog.observe(Endpoint(url), "new run", {"invocation": "old run"}, patience=1) is None
-
-
-def test_a_rollback_leaves_the_hosts_that_a_rollout_never_reached():
-    targets = _rollout.rollback_targets({"canary": known("c", "b", "a"), "other": known("b", "a")})
-    assert {host: each["id"] for host, each in targets.items()} == {"canary": "id-b", "other": "id-b"}
-    assert _rollout.rollback_targets({"h": known("c", "b", "a")}, "a")["h"]["id"] == "id-a"
-
-
-@pytest.mark.parametrize(("name", "said"), [("", "no earlier release"), ("z", "no release 'z'")])
-def test_a_rollback_to_nothing_is_refused(name, said):
-    with pytest.raises(Refusal, match=said):
-        _rollout.rollback_targets({"h": known("a")}, name)
-
-
-@pytest.mark.parametrize(
-    ("restore", "candidate", "outcome"),
-    [
-        ({"id": "old"}, "new", "rolled back"),
-        ({"id": "old"}, "old", "rolled back"),
-        ({"id": ""}, "", "rolled back"),
-        ({"id": "new"}, "new", "switched"),
-        ({"failed": True}, "new", "ROLLBACK FAILED"),
-        ({"skipped": True}, "", "failed"),
-    ],
-)
-def test_the_outcome_of_a_failed_switch_goes_by_what_the_host_serves(restore, candidate, outcome):
-    assert _rollout.restored_outcome(restore, candidate, "old") == outcome
-
-
-def test_a_host_lost_in_an_earlier_batch_stops_the_rollout():
-    states = {
-        "a": {"outcome": "switching"},
-        "b": {"outcome": "switching"},
-        "c": {"outcome": "lost"},
-        "d": {"outcome": "staged"},
-    }
-    assert _rollout.troubled(states, batch=["b", "d"]) == ["a", "c"]
+        assert liveness.watch(STORE.host, url, "new run", {"invocation": "old run"}, patience=60) is None
 
 
 def test_the_table_never_shows_a_skipped_check_as_a_pass():
@@ -160,7 +111,7 @@ def test_the_table_never_shows_a_skipped_check_as_a_pass():
         "serving": "m",
         "gates": {"smoke": [*PASSED, check("code", "skipped", "No sandbox.")]},
     }
-    assert _table.render({"h": row}).splitlines() == [
+    assert gate_table.render({"h": row}).splitlines() == [
         "host  smoke  outcome   serving",
         "h     warn   switched  m",
         "",

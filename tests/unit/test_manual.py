@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import yaml
-from ansible_collections.modelops.vllm.plugins.module_utils._diagnose.rules import RULES
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.diagnose.rules import RULES
 from support import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]

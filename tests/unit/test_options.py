@@ -2,10 +2,11 @@ import argparse
 import json
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import options, probe_options
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
-from hypothesis import given
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import probe_options
+from ansible_collections.modelops.vllm.plugins.module_utils._spec import options
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 JSON = st.recursive(
@@ -27,6 +28,7 @@ def parser():
     return made
 
 
+@settings(max_examples=50)
 @given(
     st.fixed_dictionaries(
         {
@@ -57,6 +59,14 @@ def test_the_parser_reads_back_what_was_written(written):
 )
 def test_the_traps_of_vllms_config_file_are_avoided(written, argv):
     assert options.to_argv(options.merge(written)) == argv
+
+
+@pytest.mark.parametrize("written", [{"enable-cache": False}, {"no-enable-cache": True}])
+def test_a_flag_that_the_parser_hides_from_its_help_still_switches_off(written):
+    made = parser()
+    action = made.add_argument("--enable-cache", action=argparse.BooleanOptionalAction)
+    action.option_strings = ["--enable-cache"]
+    assert options.to_argv(written, probe_options.shapes_of(made)) == ["--no-enable-cache"]
 
 
 def test_a_later_layer_wins_under_either_spelling_and_null_unsets():

@@ -1,8 +1,9 @@
+import builders
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus
-from ansible_collections.modelops.vllm.plugins.module_utils._release.layout import Layout
-from ansible_collections.modelops.vllm.plugins.module_utils._release.placement import Policy, choose_gpus
+from ansible_collections.modelops.vllm.plugins.module_utils._service.placement import Policy, choose_gpus
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
 
 
 def cards(used=None, applications=""):
@@ -11,7 +12,7 @@ def cards(used=None, applications=""):
 
 
 def serving_on(*indexes):
-    return {"replicas": [{"unit": "vllm-old.service", "gpus": list(indexes)}]}
+    return builders.deployment(replicas=builders.replicas("vllm-old.service", gpus=indexes))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import copy
 import json
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.plugin_utils._scrape import targets
 from support import CHECKOUT
 
@@ -69,3 +69,9 @@ def test_only_an_unread_host_of_the_inventory_keeps_its_targets():
 def test_what_is_refused(seen, earlier, said):
     with pytest.raises(Refusal, match=said):
         targets(seen, earlier)
+
+
+def test_a_target_that_was_added_by_hand_stays():
+    added = [{"targets": ["old:8000"]}, {"targets": ["gpu1:9400"], "labels": {"host": "gpu1"}}]
+    written = targets({"gpu1": host()})
+    assert targets({"gpu1": host()}, json.dumps(added + written), ["gpu1"]) == written + added

@@ -1,29 +1,23 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import builders
 import pytest
+import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus
-from ansible_collections.modelops.vllm.plugins.module_utils._release import placement, sharing
+from ansible_collections.modelops.vllm.plugins.module_utils._service import placement, sharing
 
 SHARE = "gpu-memory-utilization"
 
+pytestmark = pytest.mark.usefixtures("host_paths")
+
 
 def release(serve, **more):
-    return {
-        "name": "model",
-        "layout": "tp1",
-        "engine": {"path": "/engine", "version": "0.26.0"},
-        "snapshots": [{"path": "/weights"}],
-        "serve": serve,
-        "argv": [],
-        "env": {},
-        "user": "vllm",
-        "home": "/home",
-        "address": "127.0.0.1",
-        "bench": {},
-        **more,
-    }
+    return builders.release(serve=serve, **more)
 
 
 def serving(serve, *indexes):
-    return {"id": "old", "release": release(serve), "replicas": [{"unit": "old", "port": 1, "gpus": list(indexes)}]}
+    return builders.deployment(builders.release("old", serve=serve), replicas=builders.replicas("old", gpus=indexes))
 
 
 def card(used, index=0, holder="old"):
@@ -33,7 +27,7 @@ def card(used, index=0, holder="old"):
 
 
 def is_in_place(new, current, cards, **policy):
-    return placement.plan(new, {"current": current, "history": []}, cards, placement.Policy(**policy))[1]
+    return placement.place(still_host.host(gpus=cards), new, builders.record(current), placement.Policy(**policy))[1]
 
 
 @pytest.mark.parametrize(
@@ -64,15 +58,15 @@ def test_every_card_of_the_layout_needs_the_room():
 
 def test_a_speed_limit_the_policy_and_a_host_without_cards_each_rule_it_out():
     new, old = release({SHARE: 0.2}), serving({SHARE: 0.2}, 0)
-    assert is_in_place({**new, "bench": {"min_tok_s_user": 60}}, old, [card(20000)])
+    assert is_in_place(replace(new, bench={"min_tok_s_user": 60}), old, [card(20000)])
     assert is_in_place(new, old, [card(20000)], side_by_side=False)
     assert is_in_place(new, serving({SHARE: 0.2}), [])
 
 
-def test_a_neighbour_that_grows_during_a_start_is_noticed(monkeypatch):
+def test_a_neighbour_that_grows_during_a_start_is_noticed():
     surveys = iter([[card(40000)], [card(41000)], [card(41010)]])
-    monkeypatch.setattr(gpus, "survey", lambda: next(surveys))
-    neighbour = sharing.Neighbour(serving({}, 0), serving({}, 0), in_place=False)
+    host = still_host.host(cards=SimpleNamespace(survey=surveys.__next__))
+    neighbour = sharing.Neighbour(host, serving({}, 0), serving({}, 0), in_place=False)
 
     assert neighbour.has_grown()
     assert [(check["status"], "1000 MiB" in check["detail"]) for check in neighbour.checks()] == [("warn", True)]
@@ -82,5 +76,5 @@ def test_a_neighbour_that_grows_during_a_start_is_noticed(monkeypatch):
 
 @pytest.mark.parametrize(("index", "in_place"), [(0, True), (1, False)])
 def test_a_release_that_stops_or_is_on_other_cards_is_no_neighbour(index, in_place):
-    neighbour = sharing.Neighbour(serving({}, 0), serving({}, index), in_place=in_place)
+    neighbour = sharing.Neighbour(still_host.host(), serving({}, 0), serving({}, index), in_place=in_place)
     assert (neighbour.has_grown(), neighbour.checks()) == (False, [])

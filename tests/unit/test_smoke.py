@@ -1,11 +1,12 @@
 import os
+import re
 import socket
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke import code, sandbox, screen, suite
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke.plan import Plan
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint import Endpoint
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import code, sandbox, screen, suite
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from support import chat
 
 FENCE = "`" * 3
@@ -13,7 +14,7 @@ RIGHT = "def is_prime(n):\n    return n > 1 and all(n % d for d in range(2, math
 
 
 def fact(url):
-    return suite.run(Endpoint(url), Plan(["fact"], serve={}, timeout=10))["checks"][0]
+    return suite.run(Endpoint(url), Plan(["fact"], serve={}, timeout=60))["checks"][0]
 
 
 @pytest.mark.parametrize(
@@ -75,23 +76,7 @@ def test_degenerate_text_is_named(text, said):
     assert said in screen.fault_in(text)
 
 
-@pytest.mark.parametrize(
-    "token",
-    [
-        *("<think>", "</think>", "</mm:think>", "<seed:think>", "◁/think▷", "[THINK]", "<channel|>"),
-        *("<|im_end|>", "<|observation|>", "<\uff5cend▁of▁sentence\uff5c>", "<end_of_turn>", "</s>", "[e~[", "]~b]"),
-        *("<|tool_call_begin|>", "<minimax:tool_call>", "]<]minimax[>[", "<arg_key>", "[TOOL_CALLS]"),
-    ],
-)
-def test_a_leak_is_found_in_any_spelling(token):
-    assert screen.leak_in(f"Paris.{token} More.") == token
-
-
-def test_reasoning_may_mention_how_a_call_is_written():
-    assert screen.leak_in("I answer within <tool_call> tags.", is_reasoning=True) is None
-    assert screen.leak_in("Done.<|im_end|>", is_reasoning=True) == "<|im_end|>"
-
-
+@pytest.mark.system
 @pytest.mark.parametrize(
     "reply",
     [
@@ -108,6 +93,7 @@ def test_right_code_passes_however_it_is_presented(reply):
     assert code.judge(reply)["status"] == "pass"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("reply", "said"),
     [
@@ -118,15 +104,27 @@ def test_right_code_passes_however_it_is_presented(reply):
         ("def f(n):\n    return bytearray(8 << 30)", "MemoryError"),
         ("def f(n):\n    hoard = []\n    while True: hoard.append(bytearray(1 << 24))", "MemoryError"),
         ("import os\ndef f(n):\n    while True: os.fork()", "raises BlockingIOError"),
-        ("def f(n):\n    while True: pass", "ran out of time"),
     ],
 )
-def test_wrong_code_fails(reply, said, monkeypatch):
-    monkeypatch.setattr(sandbox, "SECONDS", 3)
+def test_wrong_code_fails(reply, said):
     with pytest.raises(Refusal, match=said):
         code.judge(reply)
 
 
+@pytest.mark.system
+def test_code_that_never_ends_is_stopped_by_its_limit_of_cpu_time(monkeypatch):
+    monkeypatch.setattr(sandbox, "CONFINE", re.sub(r"CPU=\d+", "CPU=1", sandbox.CONFINE))
+    with pytest.raises(Refusal, match="ran out of time"):
+        code.judge("def f(n):\n    while True: pass")
+
+
+@pytest.mark.system
+def test_code_that_sleeps_is_stopped_by_the_clock(monkeypatch):
+    monkeypatch.setattr(sandbox, "SECONDS", 10)
+    assert sandbox.run("import time\ntime.sleep(3600)\nprint('woke')") == ""
+
+
+@pytest.mark.system
 def test_code_in_the_sandbox_gets_no_file_socket_process_or_variable(tmp_path, monkeypatch):
     monkeypatch.setenv("LAB_SECRET", "x")
     (tmp_path / "secret").write_text("x")
@@ -144,15 +142,18 @@ def test_code_in_the_sandbox_gets_no_file_socket_process_or_variable(tmp_path, m
         assert sandbox.run(program).split() == ["denied"] * 6
 
 
+@pytest.mark.system
 def test_the_sandbox_works_on_a_python_without_memfd_create(tmp_path, monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
     assert sandbox.run("print(6 * 7)") == "42\n"
 
     monkeypatch.setattr(sandbox, "IN_MEMORY", os.fspath(tmp_path / "absent"))
-    assert code.judge("def f(n):\n    return True")["status"] == "skipped"
+    with pytest.raises(sandbox.Unavailable, match="no file could be made"):
+        code.judge("def f(n):\n    return True")
 
 
-def test_without_a_sandbox_the_code_is_skipped_and_not_run(tmp_path, monkeypatch):
+def test_without_a_sandbox_the_code_is_not_run(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.fspath(tmp_path))
-    found = code.judge(f"def f(n):\n    open({str(tmp_path / 'ran')!r}, 'w')")
-    assert (found["status"], list(tmp_path.iterdir())) == ("skipped", [])
+    with pytest.raises(sandbox.Unavailable, match="Install bubblewrap"):
+        code.judge(f"def f(n):\n    open({str(tmp_path / 'ran')!r}, 'w')")
+    assert list(tmp_path.iterdir()) == []

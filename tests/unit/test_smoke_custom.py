@@ -1,9 +1,13 @@
 """A profile's own checks."""
 
+import builders
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._release import switch
-from ansible_collections.modelops.vllm.plugins.plugin_utils._gate_settings import gate_settings
+import still_host
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._switch import jobs, steps
+from ansible_collections.modelops.vllm.plugins.module_utils._switch.nodes import SingleNode
+from ansible_collections.modelops.vllm.plugins.module_utils._switch.smoke_test import SmokeTest
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.gate_settings import gate_settings
 from scripted_vllm import Model, smoke
 
 ASK = {"messages": [{"role": "user", "content": "Greet {{ name }}"}]}
@@ -60,11 +64,12 @@ def test_bad_settings_are_refused_before_any_host_is_touched(settings, said):
         gate_settings("smoke", settings)
 
 
-def test_the_host_refuses_an_expression_that_the_controller_could_not_check_before_it_stops_anything(monkeypatch):
+def test_the_host_refuses_an_expression_that_the_controller_could_not_check_before_it_stops_anything(host_paths):
     faulty = {**GREETS, "path": "/v1/chat/completions", "assert": "contain(id, 'x')"}
-    monkeypatch.setattr(switch.jobs, "switch", lambda: {"candidate": {"release": {"smoke": {"custom": [faulty]}}}})
-    monkeypatch.setattr(switch.record, "load", lambda: {"current": None})
-    said = []
+    store, said = still_host.store(), []
+    candidate = builders.deployment(builders.release(smoke={"custom": [faulty]}))
+    jobs.save_switch(store.host, jobs.Switch("mine", candidate, in_place=True))
+    job = jobs.Job("start", "mine", jobs.Timeouts())
     with pytest.raises(Refusal, match="no function contain"):
-        switch.Steps({"timeouts": {}}, said.append).start()
+        steps.Steps(store, job, lambda *event: said.append(event), SingleNode, SmokeTest()).start()
     assert said == []

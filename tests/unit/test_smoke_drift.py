@@ -2,12 +2,11 @@
 
 import json
 
+import builders
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._release import record
-from ansible_collections.modelops.vllm.plugins.module_utils._release.smoke import arguments_in_fleet
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import arguments
 from scripted_vllm import Model, outcome, smoke
-from support import CHECKOUT
 
 
 @pytest.fixture(scope="module")
@@ -98,11 +97,62 @@ def test_a_reference_from_elsewhere_is_refused(given):
         outcome(Model(), "drift", reference=given)
 
 
+MTP = {"speculative-config": {"method": "mtp", "num_speculative_tokens": 3}}
+
+
+def drafting(model, version="0.27.1", graph=512):
+    """As the old model runner, whose drafter spoils the scores of a prompt that runs in a CUDA graph."""
+
+    def answer(http):
+        if http.route == "/version":
+            return {"version": version}
+        reply = model(http)
+        if http.route == "/v1/completions" and len(http.json["prompt"].split()) <= graph:
+            logprobs = reply["choices"][0]["logprobs"]
+            logprobs["token_logprobs"] = [None, *(score - 9 for score in logprobs["token_logprobs"][1:])]
+        return reply
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("by", "serve", "graph", "status"),
+    [
+        (0, MTP, 512, "pass"),
+        (0, MTP, 1024, "pass"),
+        (0, {**MTP, "max-cudagraph-capture-size": 2048}, 2048, "pass"),
+        (0, {**MTP, "compilation-config": {"cudagraph_capture_sizes": [8, 1536]}}, 1536, "pass"),
+        (0.22, MTP, 512, "fail"),
+        (0, {}, 512, "fail"),
+        (0, {**MTP, "enforce-eager": True}, 512, "fail"),
+        (0, {"speculative-config": {"method": "ngram"}}, 512, "fail"),
+    ],
+)
+def test_scores_that_a_drafter_can_spoil_are_taken_again_from_long_prompts(reference, by, serve, graph, status):
+    found = outcome(drafting(moved(by), graph=graph), "drift", reference=reference, serve=serve)
+    assert found["checks"][0]["status"] == status
+
+
+def test_spoiled_scores_do_not_become_the_reference(reference):
+    assert outcome(drafting(Model()), "drift", serve=MTP)["reference"] == reference
+
+
+@pytest.mark.parametrize(("version", "status"), [("0.27.1", "warn"), ("0.36.0", "fail")])
+def test_without_room_for_a_long_prompt_the_version_decides(reference, version, status):
+    serve = {**MTP, "max-num-batched-tokens": 512}
+    found = outcome(drafting(Model(), version), "drift", reference=reference, serve=serve)
+    assert (found["checks"][0]["status"], found["reference"] is None) == (status, status == "warn")
+
+
+def test_a_reference_that_was_spoiled_is_replaced(reference):
+    spoiled = outcome(drafting(Model()), "drift")["reference"]
+    found = outcome(Model(), "drift", reference=spoiled)
+    assert (found["checks"][0]["status"], found["reference"]) == ("skipped", reference)
+
+
 def deployment(name, commit="a", *, measured=True, **smoke):
-    stored = json.loads((CHECKOUT / "tests/fixtures/record-format-1.json").read_text())["current"]
-    snapshots = [{**stored["release"]["snapshots"][0], "commit": commit}]
-    release = {**stored["release"], "name": name, "snapshots": snapshots, "smoke": smoke}
-    return {"id": record.identify(release), "release": release, "reference": {"texts": "x"} if measured else None}
+    release = builders.release(name, snapshots=builders.weights(commit=commit), smoke=smoke)
+    return builders.deployment(release, reference={"texts": "x"} if measured else None)
 
 
 NEW, OLD, OLDER, OTHER = deployment("new"), deployment("old"), deployment("older"), deployment("other", "b")
@@ -122,8 +172,8 @@ NEW, OLD, OLDER, OTHER = deployment("new"), deployment("old"), deployment("older
     ],
 )
 def test_the_reference_is_the_hosts_own_of_the_same_weights_or_else_the_canarys(own, peer, afresh, chosen):
-    release = deployment("new", new_reference=afresh)["release"]
-    given = arguments_in_fleet(release, {"current": None, "history": own}, {"canary": peer})
+    release = deployment("new", new_reference=afresh).release
+    given = arguments.in_fleet(release, builders.record(None, *own), {"canary": peer})
     words = given.get("reference", {}).get("source", "").split()
     assert (f"{words[0]} {words[4]}" if words else None) == chosen
     assert "new_reference" not in given

@@ -4,7 +4,7 @@ import itertools
 import threading
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke.plan import Plan
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from scripted_vllm import FAMILIES, THOUGHT, Model, smoke
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
@@ -29,6 +29,7 @@ def judged(family, fault, name, **serve):
     return smoke(Model(family, fault), name, serve={**FAMILIES[family].serve, **serve})[name]
 
 
+@pytest.mark.system
 @each_family
 def test_a_healthy_model_passes_all_that_its_profile_chooses(family):
     found = smoke(Model(family, context=131072), serve={**FAMILIES[family].serve, "max-model-len": "128K"})
@@ -89,6 +90,7 @@ def test_the_older_name_of_the_reasoning_field_is_read_and_reported():
     assert f"{len(THOUGHT)} characters of reasoning in `reasoning_content`" in found["detail"]
 
 
+@pytest.mark.system
 def test_thinking_in_the_content_is_judged_by_the_parser_that_was_chosen():
     def appended(message, request, model):
         return {"reasoning": None, "content": "<think>" + unparsed(message, request, model)["content"]}
@@ -114,6 +116,7 @@ def test_with_speculation_a_streamed_call_that_breaks_now_and_then_is_caught():
     assert judged("GLM-5", sometimes(), "tools", **MTP)["status"] == "fail"
 
 
+@pytest.mark.system
 def test_code_that_is_wrong_only_when_streamed_fails_the_stream():
     def unindented(message, *_):
         return {"content": message["content"].replace("\n    ", "\n")}
@@ -181,7 +184,7 @@ def test_acceptance_counts_only_what_was_drafted_during_the_check(drafts, accept
     ("serve", "context", "added"),
     [
         ({"max-model-len": 2048}, 2048, []),
-        ({}, 131072, []),
+        ({}, 131072, ["long_context"]),
         ({"max_model_len": "auto"}, 131072, ["long_context"]),
         ({"tool-call-parser": "hermes"}, 8192, []),
         ({"tool-call-parser": "hermes", "enable-auto-tool-choice": "true"}, 8192, ["tools", "json"]),

@@ -7,10 +7,10 @@ import threading
 import time
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._endpoint import Endpoint
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke import suite
-from ansible_collections.modelops.vllm.plugins.module_utils._smoke.plan import Plan
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint import Endpoint
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import suite
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from scripted_vllm import smoke
 
 LISTING = {"data": [{"id": "default"}]}

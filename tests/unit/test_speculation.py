@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import speculation
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import speculation
 
 ALL = {"declared": True, "in_engine": True, "in_checkpoint": True}
 

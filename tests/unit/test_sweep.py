@@ -3,12 +3,14 @@ import io
 import json
 import re
 import shlex
+from dataclasses import replace
 
+import builders
 import pytest
 import yaml
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
-from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import outputs, results, schedule, space, text_files
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep.points import matched_pairs, pareto
 from samples import point
@@ -46,12 +48,12 @@ def arms(searched):
 def host(searched, hardware="8x-b300", refused=(), points=(), model="minimax-m3"):
     gpus = Hardware.parse(hardware).gpus
     wishes = Wishes({"model": model, "speculative": searched.speculates})
-    request = wishes.request({"gpus": gpus, "record": {"current": None, "history": []}})
-    request["snapshots"][0]["commit"] = "c" * 40
-    view = schedule.trials(searched, request, ENGINE, gpus)
+    spec = wishes.spec(builders.observed(gpus=gpus), builders.record())
+    spec = replace(spec, snapshots=tuple(replace(each, commit="c" * 40) for each in spec.snapshots))
+    view = schedule.trials(searched, spec, ENGINE, gpus)
     failure = {"name": "memory", "status": "fail", "detail": "Too small.", "remedy": ""}
     fits = [{"checks": [failure] * (trial["label"] in refused)} for trial in view["trials"]]
-    return {**view, "fits": fits, "points": list(points), "request": request, "engine": ENGINE, "gpus": gpus}
+    return {**view, "fits": fits, "points": list(points), "engine": ENGINE, "gpus": gpus}
 
 
 def shares(plan):
@@ -121,6 +123,21 @@ def test_an_inferencex_entry_is_taken_as_it_is(tmp_path):
     assert space.find(f"{path}#other-b300-vllm-mtp").arms == searched.arms
     with pytest.raises(Refusal, match="It has 2 entries"):
         space.find(str(path))
+
+
+def test_an_entry_of_agentic_scenarios_is_refused_by_name(tmp_path):
+    agentic = "    agentic-coding:\n      - search-space: [{tp: 2, conc-list: [1]}]\n"
+    (path := tmp_path / "master.yaml").write_text(ENTRY + agentic)
+    assert len(space.find(str(path)).arms) == 3
+    path.write_text(ENTRY.partition("    fixed-seq-len")[0] + agentic)
+    with pytest.raises(Refusal, match=r"only agentic scenarios \(agentic-coding\), which a sweep does not run"):
+        space.find(str(path))
+
+
+@needs_data
+def test_a_published_entry_of_agentic_scenarios():
+    with pytest.raises(Refusal, match="only agentic scenarios"):
+        space.find(str(DATA / "cases/inferencex_agentic_only.yml"))
 
 
 @pytest.mark.parametrize("path", sorted((CHECKOUT / "sweeps").iterdir()), ids=lambda path: path.stem)

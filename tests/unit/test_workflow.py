@@ -2,14 +2,18 @@
 
 import json
 
+import builders
 import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
-from ansible_collections.modelops.vllm.plugins.module_utils._errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._release import pins
-from ansible_collections.modelops.vllm.plugins.plugin_utils import _workflow
-from ansible_collections.modelops.vllm.plugins.plugin_utils._request import Wishes
-from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import first_to_switch
+from ansible_collections.modelops.vllm.plugins.module_utils._base import values
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import commits
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.spec import ServiceSpec
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import planning, workflow
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Command
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
 from awx_jobs import Untrusted
 from support import serving
 from wheel_index import NEW, OLD
@@ -25,13 +29,12 @@ def through_awx(artifact):
 
 
 def deployment(name, engine="/engines/kept", commit="c" * 40):
-    snapshots = [{"repo": MODEL, "commit": commit, "profile_revision": "main"}]
-    return {"id": name, "release": {"name": name, "layout": "tp1", "engine": {"path": engine}, "snapshots": snapshots}}
+    release = builders.release(name, engine=builders.engine(engine), snapshots=builders.weights(MODEL, commit))
+    return builders.deployment(release, id=name)
 
 
 def known(*names):
-    current, *history = [deployment(name) for name in names] or [None]
-    return {"current": current, "history": history}
+    return builders.record(*map(deployment, names))
 
 
 class Fleet:
@@ -44,21 +47,23 @@ class Fleet:
     def move(self):
         self.head = self.index.nightly[""] = NEW
 
-    def _requests(self, records, wishes):
-        return {host: Wishes(wishes).request({"gpus": [], "record": each}) for host, each in records.items()}
+    def _specs(self, records, answers):
+        wishes = {**self.usual, "engine": "", "revision": "", **answers}
+        return wishes, {host: Wishes(wishes).spec(builders.observed(), each) for host, each in records.items()}
+
+    def _pinned(self, specs):
+        pinned = commits.pin(values.to_json(specs), endpoint=self.endpoint, token=None)
+        return {host: ServiceSpec.from_json(each) for host, each in pinned.items()}
 
     def plan(self, records, **answers):
-        wishes = {**self.usual, **answers}
-        requests = self._requests(records, wishes)
-        pinned = pins.pin(requests, endpoint=self.endpoint, token=None)
-        return through_awx({host: _workflow.resolved(requests[host], wishes, pinned[host]) for host in records})
+        asked, specs = self._specs(records, answers)
+        pinned = self._pinned(specs)
+        return through_awx({host: workflow.resolved(specs[host], asked, pinned[host]) for host in records})
 
     def ship(self, records, artifact, **answers):
-        wishes = {**self.usual, **answers}
-        requests = self._requests(records, wishes)
-        held = {host: _workflow.as_resolved(each, wishes, artifact, host) for host, each in requests.items()}
-        pinned = pins.pin(held, endpoint=self.endpoint, token=None).values()
-        return [(each["engine"]["source"], *(snapshot["commit"] for snapshot in each["snapshots"])) for each in pinned]
+        asked, specs = self._specs(records, answers)
+        pinned = self._pinned({host: workflow.as_resolved(each, asked, artifact, host) for host, each in specs.items()})
+        return [(each.engine.source, *(snapshot.commit for snapshot in each.snapshots)) for each in pinned.values()]
 
 
 @pytest.fixture
@@ -84,7 +89,7 @@ def test_unset_keeps_each_hosts_own_and_a_new_host_gets_the_plans_nightly(fleet)
     wanted = [("/engines/kept", "c" * 40, OLD), (OLD, OLD, OLD)]
 
     assert fleet.ship(records, artifact) == wanted
-    records["b"]["current"] = deployment("new", "/engines/of-the-nightly", OLD)  # it was the canary
+    records["b"] = builders.record(deployment("new", "/engines/of-the-nightly", OLD))  # it was the canary
     assert fleet.ship(records, artifact) == wanted
 
 
@@ -120,8 +125,8 @@ def test_the_artifact_holds_no_value_of_the_environment(fleet):
 
 
 def test_a_job_after_the_canary_still_names_the_release_from_before_the_workflow():
-    assert _workflow.staged(known("old"), NOW, {}, "a") == STAGED["a"]
-    assert _workflow.staged(known("new", "old"), NOW, STAGED, "a") == STAGED["a"]
+    assert workflow.staged(known("old"), NOW, {}, "a") == STAGED["a"]
+    assert workflow.staged(known("new", "old"), NOW, STAGED, "a") == STAGED["a"]
 
 
 @pytest.mark.parametrize(
@@ -129,22 +134,24 @@ def test_a_job_after_the_canary_still_names_the_release_from_before_the_workflow
 )
 def test_a_host_or_a_release_that_changed_after_the_stage_is_refused(serves, gets, said):
     with pytest.raises(Refusal, match=said):
-        _workflow.staged(known(serves), gets, STAGED, "a")
+        workflow.staged(known(serves), gets, STAGED, "a")
 
 
 @pytest.mark.parametrize("serves", [(), ("12345678",), ("01234567",)])
 def test_a_new_host_and_an_id_of_digits_survive_the_way_to_the_next_job(serves):
     assert through_awx(["", "01234567"]) != ["", "01234567"]
-    entry = _workflow.staged(known(*serves), NOW, {}, "a")
-    assert _workflow.staged(known(*serves), NOW, through_awx({"a": entry}), "a") == entry
+    entry = workflow.staged(known(*serves), NOW, {}, "a")
+    assert workflow.staged(known(*serves), NOW, through_awx({"a": entry}), "a") == entry
 
 
 def undo(record, artifact=STAGED, drift=()):
-    return _workflow.undoing({"record": record, "drift": drift}, artifact, "a")
+    wants = {"workflow": True, "staged": artifact, "address": "127.0.0.1"}
+    attempt = builders.attempt(seen=builders.service(record, drift=list(drift)), wants=wants, command=Command.ROLLBACK)
+    return planning.plan_fleet(Run("a", {}, None, None, {"a": attempt}.get, {"all": ["a"]}, ["a"]), attempt)["a"]
 
 
 def test_a_switched_host_goes_back_to_the_very_release_that_it_had():
-    assert undo(known("new", "other", "old"))["target"]["id"] == "old"
+    assert undo(known("new", "other", "old")).release == deployment("old").release
 
 
 @pytest.mark.parametrize(
@@ -160,23 +167,18 @@ def test_a_switched_host_goes_back_to_the_very_release_that_it_had():
 )
 def test_any_other_host_is_left_alone(record, artifact, why):
     decided = undo(record, artifact)
-    assert (decided["target"], decided["row"]["outcome"]) == (None, "unchanged")
-    assert why in decided["row"]["notes"][0]
+    assert (decided.release, decided.next, decided.outcome.value) == (None, "", "unchanged")
+    assert why in decided.notes[0]
 
 
 def test_a_host_whose_own_rollback_failed_is_not_called_unchanged():
-    assert undo(known("old"), drift=["its unit is not running"])["row"]["outcome"] == "drifted"
+    assert undo(known("old"), drift=["its unit is not running"]).outcome.value == "drifted"
 
 
 @pytest.mark.parametrize(
     ("artifact", "said"), [({}, "no stage job"), ("a", "is not as a stage"), (STAGED, "no longer")]
 )
 def test_a_rollback_does_not_guess(artifact, said):
-    with pytest.raises(Refusal, match=said):
-        undo(known("new", "older"), artifact)
-
-
-@pytest.mark.parametrize("canary", ["staged", "switching", "switched"])
-def test_the_canary_is_the_first_host_with_something_to_switch_to_throughout(canary):
-    states = {host: {"outcome": outcome} for host, outcome in zip("abc", ["unchanged", canary, "staged"])}
-    assert first_to_switch("abc", states, 1) == ["b"]
+    decided = undo(known("new", "older"), artifact)
+    assert (decided.outcome.value, decided.next) == ("refused", "")
+    assert said in decided.notes[0]

@@ -1,4 +1,4 @@
 ---
-# Real vLLM and real models: a bare host goes to one model, and from there to the other.
+# Real vLLM and real models: a bare host goes to one model. A test takes it to the other, and back.
 scenario:
-  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, converge, idempotence, verify, destroy]

@@ -9,3 +9,4 @@
     - role: modelops.vllm.vllm_gateway
       vllm_gateway_bind: 0.0.0.0
       vllm_gateway_api_key: "{{ lookup('ansible.builtin.env', 'VLLM_API_KEY') }}"
+      vllm_gateway_allow_plain: true

@@ -8,3 +8,4 @@ ansible:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
         - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/vars/standin.yml
+        - --limit=lab31,localhost  # the sweep takes the only host that serves

@@ -12,8 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from .. import _files
-from .._errors import Refusal
+from .._base import fs
+from .._base.errors import Refusal
 from .._host import paths
 from . import environment, integrity
 
@@ -44,7 +44,7 @@ class Build:
 
     @cached_property
     def digest(self) -> str:
-        return _files.fingerprint(self._contents())[:32]
+        return fs.fingerprint(self._contents())[:32]
 
     def is_untouched_since(self, time: str) -> bool:
         """For a build whose digest was never taken."""
@@ -65,8 +65,8 @@ class Build:
         return f"the engine {self.folder} is no longer the build that passed its gates: {how}"
 
     def _contents(self) -> dict[str, str]:
-        memory = paths.BUILDS / f"{_files.fingerprint(str(self.folder))[:16]}.json"
-        hashed: dict[str, list[str]] = _files.read_notes(memory, FORMAT).get("files", {})
+        memory = paths.BUILDS / f"{fs.fingerprint(str(self.folder))[:16]}.json"
+        hashed: dict[str, list[str]] = fs.read_notes(memory, FORMAT).get("files", {})
         installed = integrity.inventory(self.folder)
         stamps = {name: stamp for name, stamp in self._stamps.items() if _counts(name)}
         others = [name for name, stamp in stamps.items() if installed.get(name, [""])[0] != stamp]
@@ -77,7 +77,7 @@ class Build:
         hashed = {name: hashed[name] for name in others}
         if unread and self._remember:
             with contextlib.suppress(OSError):  # an engine must start on a full disk
-                _files.write(memory, json.dumps({"format": FORMAT, "files": hashed}))
+                fs.write(memory, json.dumps({"format": FORMAT, "files": hashed}))
         return {name: (hashed.get(name) or installed[name])[1] for name in stamps}
 
 
@@ -99,7 +99,7 @@ def _linked_sources(packages: Path) -> Iterator[Path]:
     yield from (path.resolve() for path in packages.iterdir() if path.is_symlink() and path.is_dir())
     for origin in packages.glob("*.dist-info/direct_url.json"):
         with contextlib.suppress(ValueError, LookupError, TypeError):
-            if (found := _files.read_json(origin))["dir_info"]["editable"]:
+            if (found := fs.read_json(origin))["dir_info"]["editable"]:
                 project = Path(unquote(urlsplit(found["url"]).path))
                 package = project / origin.parent.name.partition("-")[0]
                 yield package if package.is_dir() else project

@@ -6,10 +6,10 @@ import mmap
 import re
 from pathlib import Path
 
-from .. import _files
-from .._checks import Check, check
-from .._commands import run
-from .._errors import Refusal
+from .._base import fs
+from .._base.checks import Check, check
+from .._base.commands import run
+from .._base.errors import Refusal
 from . import environment
 
 NO_DRIVER = "none"
@@ -52,7 +52,7 @@ def inspect(folder: Path, variant: str, driver: str) -> tuple[int | None, list[C
     packages, variant = metadata.parent, label(metadata.stem) or variant
     extensions = _extensions(packages / "vllm")
     of_vllm = next(filter(None, map(_linked_runtime, extensions)), None) or _major(variant)
-    about_torch = _files.read_text(packages / "torch/version.py")
+    about_torch = fs.read_text(packages / "torch/version.py")
     named = re.search(r"^cuda\b[^=\n]*= *['\"](\d+)\.", about_torch, re.MULTILINE)
     of_torch = int(named[1]) if named else None
     if of_vllm and about_torch and of_torch != of_vllm:

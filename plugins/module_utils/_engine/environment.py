@@ -5,21 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TypedDict, cast
 
-from .. import _files
-from .._checks import Check
-from .._errors import Refusal
+from .._base import fs
+from .._base.checks import Check
+from .._base.errors import Refusal
+from .._spec.release import Engine
 
 FORMAT = 1
 RECEIPT = "modelops-vllm.json"
 PARTIAL = ".partial-"
-
-
-class Engine(TypedDict):
-    id: str
-    path: str
-    version: str | None
-    source: str
-    variant: str
 
 
 class Lock(TypedDict):
@@ -42,7 +35,7 @@ class Receipt(TypedDict):
 
 def receipt(folder: Path) -> Receipt | None:
     """None for an environment that someone else made."""
-    return cast(Receipt, _files.read_notes(folder / RECEIPT, FORMAT)) or None
+    return cast(Receipt, fs.read_notes(folder / RECEIPT, FORMAT)) or None
 
 
 def installed(root: Path) -> dict[Path, Receipt]:

@@ -9,7 +9,7 @@ import sys
 import syslog
 from pathlib import Path
 
-from .._host import systemd
+from .._host.systemd import Systemd
 from .build import Build
 
 REMEDY = "Run a pivot, which takes the new build through the gates."
@@ -19,5 +19,5 @@ def main() -> None:
     folder, digest, version = sys.argv[1:]
     build = Build(Path(folder), remember=True)
     if build.digest != digest:
-        systemd.log(f"Not started, because {build.difference(version)}. {REMEDY}", syslog.LOG_CRIT)
+        Systemd().log(f"Not started, because {build.difference(version)}. {REMEDY}", syslog.LOG_CRIT)
         raise SystemExit(1)

@@ -10,19 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import _files
-from .._checks import Check, Status, check
-from .._commands import run
-from .._errors import Refusal
-from .._progress import Report, silent, size, some
+from .._base import fs
+from .._base.checks import Check, Status, check
+from .._base.commands import run
+from .._base.errors import Refusal
+from .._base.progress import Report, silent, size, some
 from . import cuda, environment, integrity, kernels
 from . import source as sources
 from .environment import Engine, Lock, Receipt
 from .recipe import Recipe, Wanted
 from .uv import Build
 
-# The least that an engine with CUDA's libraries takes.
-CUDA_ENGINE_BYTES = 8 * 10**9
+# An engine with CUDA's libraries, and FlashInfer's kernels. The second is an estimate from its earlier releases.
+CUDA_ENGINE_BYTES = 9 * 10**9
+KERNELS_BYTES = 8_500_000_000
 NAMED_EDITS = 20
 
 Result = dict[str, Any]
@@ -122,7 +123,7 @@ def _has_kernels(known: Receipt) -> bool:
 
 
 def _turn(root: Path, report: Report) -> contextlib.AbstractContextManager[None]:
-    return _files.locked(root / ".lock", lambda: report("waiting for another install"))
+    return fs.locked(root / ".lock", lambda: report("waiting for another install"))
 
 
 @contextlib.contextmanager
@@ -151,7 +152,7 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
     wanted, build = recipe.wanted, recipe.locate(lock)
     with _workshop(recipe) as partial:
         lock = lock or _resolve(recipe, build, partial, report)
-        _require_space(wanted.root, lock)
+        _require_space(wanted, lock)
         report(f"installing vLLM {build.version} and its packages")
         wanted.uv.install(partial, build, lock["packages"])
         found = str(environment.describe(partial)["version"])
@@ -159,7 +160,7 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
             raise Refusal(f"vLLM {build.version} was asked for and {found} came.", "Check the package indexes.")
         report("checking the engine's CUDA")
         needed, checks = cuda.inspect(partial, lock["variant"], wanted.driver)
-        if wanted.kernels == "required" or (wanted.kernels == "auto" and wanted.driver != cuda.NO_DRIVER):
+        if wanted.fetches_kernels:
             report("fetching prebuilt kernels")
             checks.append(fetched := kernels.fetch(partial, wanted.uv))
             if wanted.kernels == "required" and fetched["status"] != "pass":
@@ -175,7 +176,7 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
             cuda=needed,
             checks=checks,
         )
-        _files.write_json(partial / environment.RECEIPT, receipt)
+        fs.write_json(partial / environment.RECEIPT, receipt)
         run(["sync", "--file-system", partial])
         return partial.rename(_free_folder(recipe, lock))
 
@@ -186,8 +187,17 @@ def _free_folder(recipe: Recipe, lock: Lock | None) -> Path:
     return next(folder for folder in map(recipe.wanted.root.joinpath, names) if not folder.exists())
 
 
-def _require_space(root: Path, lock: Lock) -> None:
-    free = _files.free_bytes(root)
-    if free < CUDA_ENGINE_BYTES and any(package.startswith("nvidia-") for package in lock["packages"]):
-        cause = f"An engine takes at least {size(CUDA_ENGINE_BYTES)}, and the disk of {root} has {size(free)} free."
-        raise Refusal(cause, "Free some space with the prune playbook, or set vllm_host_dir to a larger disk.")
+def _require_space(wanted: Wanted, lock: Lock) -> None:
+    """uv unpacks each package into its cache, and the engine gets a copy."""
+    if not any(package.startswith("nvidia-") for package in lock["packages"]):
+        return
+    has_kernels = wanted.fetches_kernels or any(package.startswith(kernels.CUBINS) for package in lock["packages"])
+    one_copy = CUDA_ENGINE_BYTES + KERNELS_BYTES * has_kernels
+    folders = [wanted.root, wanted.uv.cache()]
+    disks = [fs.nearest(folder).stat().st_dev for folder in folders]
+    for folder, disk in zip(folders, disks):
+        if (free := fs.free_bytes(folder)) < (needed := one_copy * disks.count(disk)):
+            what = "An engine, its prebuilt kernels" if has_kernels else "An engine"
+            cause = f"{what} and uv's cache take about {size(needed)}, and the disk of {folder} has {size(free)} free."
+            setting = "vllm_host_dir" if folder == wanted.root else "vllm_engine_cache_dir"
+            raise Refusal(cause, f"Free some space with the prune playbook, or set {setting} to a larger disk.")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .. import _files
+from .._base import fs
 from . import environment
 
 FORMAT = 1
@@ -27,7 +27,7 @@ def seal(folder: Path) -> None:
 
 def inventory(folder: Path) -> dict[str, list[str]]:
     """The stamp and the content of each file at the install. Empty for someone else's environment."""
-    files: dict[str, list[str]] = _files.read_notes(folder / INVENTORY, FORMAT).get("files", {})
+    files: dict[str, list[str]] = fs.read_notes(folder / INVENTORY, FORMAT).get("files", {})
     return files
 
 
@@ -54,7 +54,7 @@ def edits(folder: Path, *, only_vllm: bool = False, remember: bool = False) -> l
 
 
 def _save(folder: Path, files: dict[str, list[str]]) -> None:
-    _files.write(folder / INVENTORY, json.dumps({"format": FORMAT, "files": files}))
+    fs.write(folder / INVENTORY, json.dumps({"format": FORMAT, "files": files}))
 
 
 def walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
@@ -75,17 +75,17 @@ def walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
 def content(path: Path) -> str:
     if path.is_symlink():
         return f"-> {os.readlink(path)}"
-    return _files.digest(path)[:32] if path.is_file() else "not a file"
+    return fs.digest(path)[:32] if path.is_file() else "not a file"
 
 
 def _differences_from_wheel(folder: Path) -> list[str]:
     """For someone else's environment, there is only the wheel's own list. vLLM's sources are compared with it."""
     metadata, found = environment.metadata(folder), []
-    for row in csv.reader(_files.read_text(metadata / "RECORD").splitlines()):
+    for row in csv.reader(fs.read_text(metadata / "RECORD").splitlines()):
         if len(row) == 3 and row[0].endswith(".py") and row[1].startswith("sha256="):
             path = metadata.parent / row[0]
             if not path.is_file():
                 found.append(f"{row[0]} (removed)")
-            elif base64.urlsafe_b64encode(bytes.fromhex(_files.digest(path))).decode().rstrip("=") != row[1][7:]:
+            elif base64.urlsafe_b64encode(bytes.fromhex(fs.digest(path))).decode().rstrip("=") != row[1][7:]:
                 found.append(f"{row[0]} (edited)")
     return sorted(found)

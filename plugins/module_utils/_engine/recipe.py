@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import _files
-from .._errors import Refusal
-from .._web import Unreachable
+from .._base import fs
+from .._base.errors import Refusal
+from .._base.web import Unreachable
 from . import cuda, environment, requirements
 from . import source as sources
 from .environment import Lock, Receipt
@@ -33,6 +33,10 @@ class Wanted:
     kernels: str = "auto"
     on_edit: str = "fail"
     serving: str = ""
+
+    @property
+    def fetches_kernels(self) -> bool:
+        return self.kernels == "required" or (self.kernels == "auto" and self.driver != cuda.NO_DRIVER)
 
     @property
     def uv(self) -> Uv:
@@ -113,7 +117,7 @@ class Recipe:
         kind = sources.kind_of(self.source)
         title = sources.wheel_version(self.source) if kind in ("url", "wheel") else self.source
         title = f"g{title[:12]}" if kind == "commit" else re.sub(r"[^\w.]", "-", title)
-        content = _files.fingerprint([lock, self.pins, self.python])[:8] if lock else "unresolved"
+        content = fs.fingerprint([lock, self.pins, self.python])[:8] if lock else "unresolved"
         return "-".join(filter(None, [title, lock["variant"] if lock else "", content]))
 
 
@@ -122,4 +126,4 @@ def _identity(source: str) -> str:
         return source
     if not Path(source).is_file():
         raise Refusal(f"There is no wheel at {source} on this host.", "Copy it there, or give its URL.")
-    return _files.digest(Path(source))
+    return fs.digest(Path(source))

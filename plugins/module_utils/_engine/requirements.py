@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from .._errors import Refusal
-from .._web import require_no_login
+from .._base.errors import Refusal
+from .._base.secrets import require_no_login
 
 VERSIONS = r"(?:[<>]=?|[=!~]=) *[\w.*+!]+"
 PIN = re.compile(rf"([a-z0-9][\w.-]*)(\[[\w,.-]+\])? *({VERSIONS}( *, *{VERSIONS})*|@ *(git\+)?https://\S+)?", re.I)

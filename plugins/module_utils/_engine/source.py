@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import unquote, urljoin, urlsplit
 
-from .._errors import Refusal
-from .._web import HttpRefusal, get_json, require_no_login
+from .._base.errors import Refusal
+from .._base.secrets import require_no_login
+from .._base.web import HttpRefusal, get_json
 
 INDEX = "https://wheels.vllm.ai"
 
@@ -26,11 +27,8 @@ FORMS: dict[Kind, str] = {
 
 
 def kind_of(source: str) -> Kind:
-    if re.match(r"https?://([^/]*@|.*\?)", source):
-        raise Refusal(
-            "The engine's URL holds a login or a query, which would show in process lists and logs.",
-            "Put the login in root's .netrc on the hosts, or copy the wheel there and give its path.",
-        )
+    remedy = "Put the login in root's .netrc on the hosts, or copy the wheel there and give its path."
+    require_no_login("The engine's URL", source, remedy)
     for kind, form in FORMS.items():
         if re.fullmatch(form, source):
             return kind
@@ -70,7 +68,7 @@ def find_wheel(index: str, build: str, variants: Sequence[str]) -> tuple[str, st
             for wheel in wheels:
                 if wheel["platform_tag"] == "any" or wheel["platform_tag"].endswith(platform.machine()):
                     return variant, urljoin(listing, wheel.get("url") or wheel["path"]).replace("+", "%2B")
-        except (LookupError, TypeError, AttributeError) as error:
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise Refusal(f"{listing} is not a list of wheels.", "Check vllm_engine_index.") from error
     return None
 
@@ -91,9 +89,20 @@ def require_wheel(index: str, build: str, variants: Sequence[str]) -> tuple[str,
 
 def nightly_commit(index: str, variants: Sequence[str]) -> str:
     """The nightly index holds only the newest wheel, but points into that commit's folder, which stays."""
+    if variants[0] and not variants[0].startswith("cu"):
+        return _commit_of(require_wheel(index, "nightly", variants)[1])
     # The nightly of a CUDA that is no longer built stays up, months old. So the default one says what is newest.
-    is_chosen = len(variants) == 1 or variants[0] == "cpu"
-    url = require_wheel(index, "nightly", variants if is_chosen else list(dict.fromkeys(["", *variants])))[1]
+    newest = _commit_of(require_wheel(index, "nightly", list(dict.fromkeys(["", *variants])))[1])
+    is_chosen = len(variants) == 1 and variants[0]
+    if is_chosen and not find_wheel(index, newest, variants) and (own := find_wheel(index, "nightly", variants)):
+        raise Refusal(
+            f"The nightly of the variant {variants[0]} is {wheel_version(own[1])}, and vLLM's nightly is at {newest}.",
+            "That variant may no longer be built. Unset vllm_engine_variant, or give engine= a version or a commit.",
+        )
+    return newest
+
+
+def _commit_of(url: str) -> str:
     found = re.search(r"/([0-9a-f]{40})/", url)
     if not found:
         raise Refusal(f"The nightly wheel {url} does not name its commit.", "Give engine= a commit or a version.")

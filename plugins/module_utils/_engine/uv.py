@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._commands import run
-from .._errors import Refusal
-from .._web import require_no_login
+from .._base.commands import run
+from .._base.errors import Refusal
+from .._base.secrets import require_no_login
 
 REMEDY = "Check the build, the pins, the network and the disk."
 
@@ -52,6 +52,10 @@ class Uv:
             # The service cannot write bytecode, and would compile everything again at each start.
             "UV_COMPILE_BYTECODE": "1",
         }
+
+    def cache(self) -> Path:
+        default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "uv")
+        return Path(self.environment.get("UV_CACHE_DIR", default))
 
     def create(self, folder: Path, python: str) -> None:
         arguments = ["venv", "--no-project", "--relocatable", f"--python={python}", str(folder)]

@@ -5,22 +5,41 @@ from __future__ import annotations
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
-from .. import _files
+from .._base import fs
+
+# What the roles install. RHEL 9's own Python, 3.9, is too old for both vLLM and huggingface_hub.
+FAMILIES: dict[str, dict[str, Any]] = {
+    "debian": {
+        "python": "/usr/bin/python3",
+        "packages": ["bubblewrap", "ca-certificates", "libnuma1", "python3-venv"],
+        "compilers": ["g++", "gcc", "python3-dev"],
+    },
+    "rhel": {
+        "python": "/usr/bin/python3.12",
+        "packages": ["bubblewrap", "ca-certificates", "numactl-libs", "python3.12", "tar"],
+        "compilers": ["gcc", "gcc-c++", "python3.12-devel"],
+    },
+}
 
 
-def identify() -> dict[str, str]:
-    lines = _files.read_text(Path("/etc/os-release")).splitlines()
+def identify() -> dict[str, Any]:
+    lines = fs.read_text(Path("/etc/os-release")).splitlines()
     fields = {name: value.strip("\"'") for name, _sign, value in (line.partition("=") for line in lines)}
     kin = f"{fields.get('ID', '')} {fields.get('ID_LIKE', '')}".split()
-    family = next((name for name in ("debian", "rhel") if name in kin), "other")
-    return {"id": fields.get("ID", ""), "version": fields.get("VERSION_ID", ""), "family": family}
+    family = next((name for name in FAMILIES if name in kin), "other")
+    return {
+        "id": fields.get("ID", ""),
+        "version": fields.get("VERSION_ID", ""),
+        "family": family,
+        **FAMILIES.get(family, {}),
+    }
 
 
-def missing_packages(names: list[str]) -> list[str]:
+def missing_packages(system: dict[str, Any]) -> list[str]:
     """Ansible's package modules cannot tell on a bare host in check mode, where python3-apt is absent."""
-    if not names:
-        return []
+    names = [*system.get("packages", []), *system.get("compilers", []), "haproxy"]
     if shutil.which("dpkg-query"):
         query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"]
     elif not shutil.which("rpm"):

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import csv
 import shutil
-from typing import TypedDict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, TypedDict
 
-from .._commands import run
-from .._errors import Refusal
-from . import cards, processes, topology
+from .._base.commands import run
+from .._base.errors import Refusal
+from . import cards, gpu_health, nvidia_smi, processes, topology
 
 FIELDS = "index,uuid,name,memory.total,memory.used,compute_cap,driver_version"
-DETAILS = "index,pci.bus_id,memory.reserved,mig.mode.current,fabric.state,fabric.status"
+DETAILS = ["count", "pci.bus_id", "memory.reserved", "mig.mode.current", "fabric.state", "fabric.status"]
+NOT_AN_ERROR = ("[n/a]", "[not supported]", "[insufficient permissions]")
+# An idle card shows a few hundred MiB in use. More than this, with no process listed, is another container's.
+IDLE_MIB = 2048
 
 
 class Holder(TypedDict):
@@ -29,6 +32,7 @@ class _Details(TypedDict, total=False):
     memory_reserved_mib: int | None
     mig: bool
     fabric: str | None
+    faults: list[str]
     links: list[str]
     numa: int | None
 
@@ -45,31 +49,55 @@ class Gpu(_Details):
     holders: list[Holder]
 
 
-def survey() -> list[Gpu]:
+class Survey(NamedTuple):
+    gpus: list[Gpu]
+    lost: list[gpu_health.Lost]
+
+
+class Cards:
+    def survey(self, *, in_full: bool = False) -> list[Gpu]:
+        found = survey(in_full=in_full)
+        gpu_health.require_one(len(found.gpus), found.lost)
+        return found.gpus
+
+
+def survey(*, in_full: bool) -> Survey:
     """Empty on a host without the driver's tools. A driver that does not work is an error."""
     if not shutil.which("nvidia-smi"):
-        return []
-    return parse(_query(f"--query-gpu={FIELDS}"), _query("--query-compute-apps=gpu_uuid,pid,used_memory"))
-
-
-def survey_in_full() -> list[Gpu]:
-    found = survey()
-    if found:
-        with contextlib.suppress(Refusal):  # an older driver refuses the whole query for one field that it lacks
-            add_details(found, _query(f"--query-gpu={DETAILS}"))
-        with contextlib.suppress(Refusal):
-            add_topology(found, run(["nvidia-smi", "topo", "-m"], timeout=60))
-    return found
-
-
-def add_details(found: list[Gpu], details: str) -> None:
-    rows = {row[0]: row[1:] for row in _rows(details) if len(row) == len(DETAILS.split(","))}
+        return Survey([], [])
+    listed = nvidia_smi.query(f"--query-gpu={FIELDS}")
+    found = parse(listed.text, nvidia_smi.query("--query-compute-apps=gpu_uuid,pid,used_memory").text)
+    if not in_full:
+        return Survey(found, [])
+    rows = {int(row[0]): dict(zip(FIELDS.split(","), row)) for row in _whole_rows(listed.text, 7)}
+    for index, values in nvidia_smi.optional([*DETAILS, *gpu_health.FIELDS]).items():
+        rows.get(index, {}).update(values)
     for gpu in found:
-        if row := rows.get(str(gpu["index"])):
-            gpu["bus_id"], reserved, mig, state, status = row
-            gpu["memory_reserved_mib"] = _number(reserved)
-            gpu["mig"] = mig == "Enabled"
-            gpu["fabric"] = None if state.strip("[]") in ("N/A", "Not Supported") else f"{state}, {status}"
+        add_details(gpu, rows[gpu["index"]])
+    with contextlib.suppress(Refusal):
+        add_topology(found, run(["nvidia-smi", "topo", "-m"], timeout=nvidia_smi.TIMEOUT))
+    described = {gpu["index"] for gpu in found}
+    lost = [
+        gpu_health.Lost(index=index, bus_id="", fault=" and ".join(gpu_health.faults(values) or [gpu_health.IS_LOST]))
+        for index, values in rows.items()
+        if index not in described
+    ]
+    count = max((_number(values.get("count", "")) or 0 for values in rows.values()), default=0)
+    return Survey(found, lost + gpu_health.lost(rows, count, listed.unreachable))
+
+
+def add_details(gpu: Gpu, values: Mapping[str, str]) -> None:
+    """`values` are by nvidia-smi's own fields."""
+    if "pci.bus_id" in values:
+        gpu["bus_id"] = values["pci.bus_id"]
+    if "memory.reserved" in values:
+        gpu["memory_reserved_mib"] = _number(values["memory.reserved"])
+    if "mig.mode.current" in values:
+        gpu["mig"] = values["mig.mode.current"] == "Enabled"
+    if (faults := gpu_health.faults(values)) is not None:
+        gpu["faults"] = faults
+    if (state := values.get("fabric.state")) and "fabric.status" in values:
+        gpu["fabric"] = f"{state}, {values['fabric.status']}" if gpu_health.is_reported(state) else None
 
 
 def add_topology(found: list[Gpu], matrix: str) -> None:
@@ -82,9 +110,25 @@ def links(found: list[Gpu]) -> topology.Links:
     return {gpu["index"]: gpu.get("links", []) for gpu in found}
 
 
+def ailment(gpu: Gpu) -> str:
+    """A sentence on why the card must get no release, or nothing."""
+    return f"GPU {gpu['index']} {' and '.join(gpu['faults'])}" if gpu.get("faults") else ""
+
+
+def occupants(gpu: Gpu, our_units: Collection[str] = ()) -> list[str]:
+    """A sentence for each user of the card other than these units."""
+    if not gpu["holders"] and (gpu["memory_used_mib"] or 0) > IDLE_MIB:
+        return [f"GPU {gpu['index']} has {gpu['memory_used_mib']} MiB in use by a process that this host cannot see"]
+    return [
+        f"GPU {gpu['index']} is held by {holder['name']} (pid {holder['pid']}, {holder['unit'] or 'no unit'})"
+        for holder in gpu["holders"]
+        if holder["unit"] not in our_units
+    ]
+
+
 def parse(listed: str, applications: str) -> list[Gpu]:
     holders: dict[str, list[Holder]] = {}
-    for uuid, pid, memory in _rows(applications):
+    for uuid, pid, memory in _whole_rows(applications, 3):
         number = _number(pid) or 0
         holders.setdefault(uuid, []).append(
             Holder(
@@ -103,17 +147,18 @@ def parse(listed: str, applications: str) -> list[Gpu]:
             driver=driver,
             holders=holders.get(uuid, []),
         )
-        for index, uuid, name, total, used, capability, driver in _rows(listed)
+        for index, uuid, name, total, used, capability, driver in _whole_rows(listed, 7)
+        if _is_described(uuid, name, total, capability)
     ]
 
 
-def _query(what: str) -> str:
-    remedy = "No new process can use the GPUs. After a driver upgrade, reboot or reload the kernel modules."
-    return run(["nvidia-smi", what, "--format=csv,noheader,nounits"], timeout=60, remedy=remedy)
+def _is_described(*values: str) -> bool:
+    """In place of a value that it cannot read, nvidia-smi puts its error in brackets."""
+    return not any(value.startswith(("[", "ERR!")) and value.lower() not in NOT_AN_ERROR for value in values)
 
 
-def _rows(text: str) -> list[list[str]]:
-    return [row for row in csv.reader(text.splitlines(), skipinitialspace=True) if len(row) > 1]
+def _whole_rows(text: str, width: int) -> list[list[str]]:
+    return [row for row in nvidia_smi.rows(text) if len(row) == width]
 
 
 def _number(text: str) -> int | None:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import Refusal, suggestion
-from . import gpus, machine, topology
+from .._base.errors import Refusal, suggestion
+from . import gpu_health, gpus, machine, topology
 from .cards import CARDS
 from .gpus import Gpu
 
@@ -17,7 +17,7 @@ USUAL_RESERVE = 0.006
 
 
 def facts() -> dict[str, Any]:
-    found = gpus.survey_in_full()
+    found, lost = gpus.survey(in_full=True)
     links = gpus.links(found)
     return {
         "gpus": found,
@@ -26,7 +26,7 @@ def facts() -> dict[str, Any]:
             name: topology.islands(links, within) if all(links.values()) else None
             for name, within in {"nvlink": "NV", "switch": "PXB", "numa": "NODE"}.items()
         },
-        "host": machine.survey(gpu.get("bus_id", "") for gpu in found),
+        "host": {**machine.survey(gpu.get("bus_id", "") for gpu in found), "lost_gpus": lost},
     }
 
 
@@ -48,7 +48,26 @@ class Hardware:
         return cls(found, given.get("host") if isinstance(given, Mapping) else None)
 
     def limited_to(self, indexes: list[int]) -> Hardware:
-        return Hardware([gpu for gpu in self.gpus if not indexes or gpu["index"] in indexes], self.machine)
+        if not indexes:
+            return self
+        host = self.machine and self.machine.copy()
+        if host:
+            host["lost_gpus"] = [card for card in self.lost if card["index"] in (None, *indexes)]
+        return Hardware([gpu for gpu in self.gpus if gpu["index"] in indexes], host)
+
+    @property
+    def lost(self) -> list[gpu_health.Lost]:
+        return self.machine.get("lost_gpus", []) if self.machine else []
+
+    @property
+    def ailments(self) -> str:
+        """Names each card that must get no release, and why. Empty if there is none."""
+        said = [*map(gpu_health.sentence, self.lost), *filter(None, map(gpus.ailment, self.gpus))]
+        return f"{'; '.join(said)}." if said else ""
+
+    def shortage(self, detail: str) -> tuple[str, str]:
+        """The cause and the remedy of there being too few cards."""
+        return (f"{detail} {self.ailments}", gpu_health.REMEDY) if self.lost else (detail, "Choose a smaller layout.")
 
     @property
     def label(self) -> str:
@@ -83,7 +102,7 @@ class Hardware:
 
 
 def _described(name: str) -> list[Gpu]:
-    found = re.fullmatch(r"(\d+)\s*x[- ]?(.+)", name.strip().lower())
+    found = re.fullmatch(r"(\d{1,9})\s*x[- ]?(.+)", name.strip().lower())
     card_name = re.sub(r"[ _]+", "-", found[2] if found else name.strip().lower())
     if not found or card_name not in CARDS or not 0 < int(found[1]) <= MAX_CARDS:
         hint = "" if card_name in CARDS else suggestion(card_name, CARDS)

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from .. import _files
+from .._base import fs
+from .gpu_health import Lost
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 SHARED_MEMORY = Path("/dev/shm")  # noqa: S108
-# As in a release's unit.
 PATH = "/usr/local/cuda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
-class Machine(TypedDict):
+class _Losses(TypedDict, total=False):
+    lost_gpus: list[Lost]
+
+
+class Machine(_Losses):
     iommu: str | None
     shm_free_mib: int | None
     compilers: dict[str, str | None]
@@ -26,10 +30,15 @@ def survey(bus_ids: Iterable[str]) -> Machine:
     shm_free_mib = None
     with contextlib.suppress(OSError):
         shm_free_mib = shutil.disk_usage(SHARED_MEMORY).free >> 20
-    return Machine(iommu=_iommu(bus_ids), shm_free_mib=shm_free_mib, compilers=compilers())
+    return Machine(iommu=_iommu(bus_ids), shm_free_mib=shm_free_mib, compilers=_compilers())
 
 
-def compilers() -> dict[str, str | None]:
+def search_path(engine: Path | str, env: Mapping[str, str]) -> str:
+    """The PATH of a release with these variables."""
+    return f"{engine}/bin:{env.get('PATH', PATH)}"
+
+
+def _compilers() -> dict[str, str | None]:
     return {name: shutil.which(name, path=PATH) for name in ("gcc", "g++", "nvcc")}
 
 
@@ -39,7 +48,7 @@ def _iommu(bus_ids: Iterable[str]) -> str | None:
     devices = [PCI_DEVICES / bus_id[-12:].lower() for bus_id in bus_ids if bus_id]
     if not devices or not all(device.exists() for device in devices):
         return None
-    kinds = {_files.read_text(device / "iommu_group/type").strip() for device in devices}
+    kinds = {fs.read_text(device / "iommu_group/type").strip() for device in devices}
     if any(kind.startswith("DMA") for kind in kinds):
         return "translating"
     return "passthrough" if "identity" in kinds else "off"

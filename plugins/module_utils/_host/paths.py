@@ -31,4 +31,4 @@ LEASE = RUNTIME / "lease.json"
 SWITCH = RUNTIME / "switch.json"
 JOB = RUNTIME / "job.json"
 WATCHDOG = RUNTIME / "watchdog.json"
-SETTLED = RUNTIME / "settled.json"  # when a worker was last level with its head
+LAST_SYNCED = RUNTIME / "last-synced.json"  # when a worker was last level with its head

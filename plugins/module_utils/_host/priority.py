@@ -6,8 +6,8 @@ import contextlib
 import os
 from pathlib import Path
 
-from .._commands import run
-from .._errors import Refusal
+from .._base.commands import run
+from .._base.errors import Refusal
 from . import systemd
 
 NICENESS = 10

@@ -2,70 +2,90 @@
 
 from __future__ import annotations
 
+import contextlib
 import subprocess
 import sys
 import syslog
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .._commands import run
-from . import paths
+from .._base.commands import run
+from .._base.errors import Refusal
+from . import ownership, paths, processes
+
+# Under SELinux, systemd cannot start a program in most folders, such as /data or /srv. One that it can start may.
+LAUNCHER = "/usr/bin/env"
+
+
+class Systemd:
+    def systemctl(self, verb: str, *arguments: str) -> str:
+        return run(["systemctl", verb, *arguments], remedy="See `journalctl -e` on the host.")
+
+    def journal(self, invocation: str, last: int | None = None, within: float | None = None) -> Iterator[str]:
+        """What one run of a unit printed, a line at a time: all, the `last` lines, or those `within` some seconds."""
+        argv = ["journalctl", f"_SYSTEMD_INVOCATION_ID={invocation}", "--output=cat", "--all", "--quiet"]
+        argv += [f"--lines={last or 'all'}", *([f"--since=-{within:.0f}s"] if within else [])]
+        with subprocess.Popen(argv, stdout=subprocess.PIPE, encoding="utf-8", errors="replace") as reader:
+            yield from reader.stdout or ()
+
+    def sync_journal(self) -> None:
+        with contextlib.suppress(Refusal):  # the last lines may then be missing
+            run(["journalctl", "--sync"], timeout=10)
+
+    def log(self, text: str, priority: int = syslog.LOG_INFO) -> None:
+        """For a program that runs in a unit, whose output the journal reads."""
+        sys.stdout.writelines(f"<{priority}>{line}\n" for line in text.splitlines())
+        sys.stdout.flush()
+
+    def pids(self, unit: str) -> list[int]:
+        return processes.of_unit(unit)
+
+    def is_foreign(self, unit: str) -> bool:
+        """Whether someone else's unit has this name."""
+        return ownership.foreign_unit(unit) is not None
+
+    def require_own(self, units: Iterable[str]) -> None:
+        ownership.require_units(units)
+
+    def show(self, unit: str, *properties: str) -> dict[str, str]:
+        lines = self.systemctl("show", unit, f"--property={','.join(properties)}").splitlines()
+        return dict(line.split("=", 1) for line in lines)
+
+    def state(self, unit: str) -> str:
+        return self.show(unit, "ActiveState")["ActiveState"]
+
+    def is_active(self, unit: str) -> bool:
+        return self.state(unit) == "active"
+
+    def invocation(self, unit: str) -> str:
+        """Names one run of a unit. It changes at each restart."""
+        return self.show(unit, "InvocationID")["InvocationID"]
+
+    def is_running_as(self, unit: str, invocation: str) -> bool:
+        return self.show(unit, "ActiveState", "InvocationID") == {"ActiveState": "active", "InvocationID": invocation}
+
+    def started_at(self, unit: str) -> float:
+        """When its main process began, on the monotonic clock."""
+        return int(self.show(unit, "ExecMainStartTimestampMonotonic")["ExecMainStartTimestampMonotonic"]) / 1e6
+
+    def stop(self, units: Iterable[str]) -> None:
+        """Stops them together and clears their start limits. Units that systemd does not know are passed over."""
+        states = {unit: self.show(unit, "LoadState", "ActiveState") for unit in units}
+        if known := [
+            unit for unit, it in states.items() if it["LoadState"] != "not-found" or it["ActiveState"] == "active"
+        ]:
+            self.systemctl("stop", *known)
+            with contextlib.suppress(Refusal):  # a unit that stopped cleanly and was unloaded has nothing to reset
+                self.systemctl("reset-failed", *known)
 
 
 def is_running() -> bool:
     return Path("/run/systemd/system").is_dir()
 
 
-def systemctl(verb: str, *arguments: str) -> str:
-    return run(["systemctl", verb, *arguments], remedy="See `journalctl -e` on the host.")
-
-
-def show(unit: str, *properties: str) -> dict[str, str]:
-    lines = systemctl("show", unit, f"--property={','.join(properties)}").splitlines()
-    return dict(line.split("=", 1) for line in lines)
-
-
-def is_active(unit: str) -> bool:
-    return show(unit, "ActiveState")["ActiveState"] == "active"
-
-
-def invocation(unit: str) -> str:
-    """Names one run of a unit. It changes at each restart."""
-    return show(unit, "InvocationID")["InvocationID"]
-
-
-def started_at(unit: str) -> float:
-    """When its main process began, in seconds since 1970."""
-    since_boot = int(show(unit, "ExecMainStartTimestampMonotonic")["ExecMainStartTimestampMonotonic"]) / 1e6
-    return time.time() - time.monotonic() + since_boot
-
-
 def boot_link(unit: str, target: str = "multi-user.target") -> Path:
     """The link that makes a unit start at boot."""
     return paths.UNITS / f"{target}.wants" / unit
-
-
-def stop(units: Iterable[str]) -> None:
-    """Stops them together and clears their start limits. Units that systemd does not know are passed over."""
-    known = [unit for unit in units if show(unit, "LoadState")["LoadState"] != "not-found" or is_active(unit)]
-    if known:
-        systemctl("stop", *known)
-        # Fails for a unit that stopped cleanly and was unloaded, which has nothing to reset.
-        subprocess.run(["systemctl", "reset-failed", *known], capture_output=True, check=False)
-
-
-def journal(invocation: str, last: int | None = None) -> Iterator[str]:
-    """What one run of a unit printed, a line at a time."""
-    argv = ["journalctl", f"_SYSTEMD_INVOCATION_ID={invocation}", "--output=cat", "--all", f"--lines={last or 'all'}"]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, encoding="utf-8", errors="replace") as reader:
-        yield from reader.stdout or ()
-
-
-def log(text: str, priority: int = syslog.LOG_INFO) -> None:
-    """For a program that runs in a unit, whose output the journal reads."""
-    sys.stdout.writelines(f"<{priority}>{line}\n" for line in text.splitlines())
-    sys.stdout.flush()
 
 
 def quote(text: str) -> str:

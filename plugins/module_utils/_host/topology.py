@@ -16,11 +16,13 @@ Links = Mapping[int, Sequence[str]]
 
 def parse(text: str) -> tuple[dict[int, list[str]], dict[int, int]]:
     """The links, and the NUMA node of each GPU that has one."""
-    rows = re.findall(r"^GPU(\d+)\s+(?!GPU|NIC|CPU)(.*)$", re.sub(r"\x1b\[\d*m", "", text), re.MULTILINE)
+    rows = re.findall(r"^GPU(\d{1,3})\s+(?!GPU|NIC|CPU)(.*)$", re.sub(r"\x1b\[\d*m", "", text), re.MULTILINE)
+    columns = [int(index) for index, _rest in rows]  # a lost card has neither a row nor a column
     links, nodes = {}, {}
     for index, rest in rows:
         cells = rest.split()
-        links[int(index)] = cells[: len(rows)]
+        by_index = dict(zip(columns, cells))
+        links[int(index)] = [by_index.get(other, "") for other in range(max(by_index, default=-1) + 1)]
         numbers = [cell for cell in cells[len(rows) :] if cell[0].isdigit()]
         if len(numbers) > 1 and numbers[1].isdigit():  # the first is the CPU affinity
             nodes[int(index)] = int(numbers[1])

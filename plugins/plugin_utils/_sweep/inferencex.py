@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils._bench import shapes
-from ...module_utils._errors import Refusal, suggestion
-from .._profile import require_known
-from .._settings import mapping
+from ...module_utils._base.errors import Refusal, suggestion
+from ...module_utils._base.progress import some
+from ...module_utils._gates.bench import shapes
+from .._desired.profile import require_known
+from .._desired.settings import mapping
 from .points import Point, is_speculative
 
 ROW_KEYS = ("tp", "ep", "dp-attn", "pp", "dcp-size", "pcp-size", "spec-decoding", "conc-start", "conc-end", "conc-list")
 CONTEXT_MARGIN = 256
+FIXED = "fixed-seq-len"
 
 
 def _is_entry(data: Any) -> bool:
@@ -25,21 +27,35 @@ def is_config(data: Mapping[str, Any]) -> bool:
 
 def to_space(config: Mapping[str, Any], name: str) -> dict[str, Any]:
     """The entry's image, runner and framework are passed over: the hosts and `engine=` decide those."""
-    entries = {name: config} if _is_entry(config) else {key: each for key, each in config.items() if _is_entry(each)}
+    entries = (
+        {name: config} if _is_entry(config) else {str(key): each for key, each in config.items() if _is_entry(each)}
+    )
     if name not in entries and (name or len(entries) > 1):
         cause = f"It has no entry '{name}'.{suggestion(name, entries)}" if name else f"It has {len(entries)} entries."
         raise Refusal(cause, "Name one, as in sweep=FILE#ENTRY.")
     entry = entries.get(name) or next(iter(entries.values()))
     if entry.get("multinode") is True:
         raise Refusal("The entry is for several nodes.", "A sweep runs a layout on one host.")
-    scenarios = entry.get("seq-len-configs") or mapping("scenarios", entry.get("scenarios")).get("fixed-seq-len") or []
     rows, longest = [], 0
-    for scenario in (mapping("a scenario", each) for each in shapes.items(scenarios)):
+    for scenario in (mapping("a scenario", each) for each in _fixed_scenarios(entry)):
         require_known(scenario, ("isl", "osl", "search-space"), "key")
         pair = shapes.length(scenario.get("isl")), shapes.length(scenario.get("osl"))
         longest = max(longest, sum(pair))
         rows += [_row(mapping("a row", each), pair) for each in shapes.items(scenario.get("search-space"))]
+    if not rows:
+        raise Refusal(f"The entry's {FIXED} scenarios have no rows.", "List them under search-space.")
     return {"model": entry.get("model"), "rows": rows, "serve": {"max-model-len": longest + CONTEXT_MARGIN}}
+
+
+def _fixed_scenarios(entry: Mapping[str, Any]) -> list[Any]:
+    kinds = mapping("scenarios", entry.get("scenarios"))
+    if fixed := shapes.items(entry.get("seq-len-configs") or kinds.get(FIXED) or None):
+        return fixed
+    remedy = f"Name an entry that has {FIXED} scenarios, or write a search space with lengths of your own."
+    if not (others := [str(kind) for kind in kinds if kind != FIXED]):
+        raise Refusal("The entry has no scenarios.", remedy)
+    what = "agentic" if all(kind.startswith("agentic") for kind in others) else "other"
+    raise Refusal(f"The entry has only {what} scenarios ({some(others)}), which a sweep does not run.", remedy)
 
 
 def _row(row: Mapping[str, Any], pair: tuple[int, int]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from ...module_utils import _files
+from ...module_utils._base import fs
 from . import charts, inferencex, points, results, tables, text_files
 from .results import Run
 
@@ -18,15 +18,25 @@ def write(run: Run, under: Path) -> Path:
     """Into a new folder, so that no earlier run is overwritten."""
     name = re.sub(r"[^\w.]+", "-", f"{run['model']['name']}-{run['finished'].replace(':', '')}")
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    folder = next(path for path in map(under.joinpath, names) if not path.exists())
-    _files.write_json(folder / results.FILE, run)
-    _files.write(folder / "points.csv", text_files.as_csv(run))
-    _files.write(
+    folder = next(path for path in map(under.joinpath, names) if _create(path))
+    fs.write_json(folder / results.FILE, run)
+    fs.write(folder / "points.csv", text_files.as_csv(run))
+    fs.write(
         folder / "inferencex.json", json.dumps([inferencex.to_result(each, run) for each in run["points"]], indent=1)
     )
-    _files.write(folder / "summary.md", text_files.summary(run))
-    _files.write(folder / "report.html", page(run))
+    fs.write(folder / "summary.md", text_files.summary(run))
+    fs.write(folder / "report.html", page(run))
     return folder
+
+
+def _create(folder: Path) -> bool:
+    """False if the name is taken, even by a run that ends in the same second."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir()
+    except FileExistsError:
+        return False
+    return True
 
 
 def page(run: Run) -> str:

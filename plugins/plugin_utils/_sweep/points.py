@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ...module_utils._errors import Refusal
+from ...module_utils._base.bounded import abridged
+from ...module_utils._base.errors import Refusal
 
 Point = Mapping[str, Any]
 
@@ -20,7 +21,7 @@ NUMBERS = (*SHAPE, *LAYOUT, "tok_s_user", "tok_s_gpu", "acceptance_length", "fai
 def matched_pairs(points: Iterable[Point]) -> list[dict[str, Any]]:
     def twin_key(point: Point) -> tuple[Any, ...]:
         sizes = (point.get(name) or 1 for name in LAYOUT)
-        return (*sizes, *(point.get(name) for name in (*SHAPE, *CIRCUMSTANCES)))
+        return (*sizes, *(point.get(name) for name in SHAPE), *(str(point.get(name)) for name in CIRCUMSTANCES))
 
     sound = usable(points)
     plain = {twin_key(point): point for point in sound if not is_speculative(point)}
@@ -88,8 +89,8 @@ def _number(name: str, value: Any) -> float | None:
         return None
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise Refusal(f"A point's {name} is {value!r}.", "It must be a number.")
+        raise Refusal(f"A point's {name} is {abridged(repr(value))}.", "It must be a number.")
     return value if not isinstance(value, str) else int(number) if value.strip().isdigit() else number

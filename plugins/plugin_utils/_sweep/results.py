@@ -6,17 +6,29 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from ...module_utils._bench.shapes import Shape
-from ...module_utils._errors import Refusal
-from ...module_utils._release import record
-from . import points
+from ...module_utils._base import bounded
+from ...module_utils._base.errors import Refusal
+from ...module_utils._gates.bench.shapes import Shape
+from ...module_utils._host.clock import Clock
+from .._desired.profile import local_path, located
+from . import outline, points
 from .space import Space
 
 FORMAT = 1
 FILE = "results.json"
+# A point takes some 60 values and 2 kB, and each kind of host measures up to 10,000.
+LIMITS = bounded.Limits(mebibytes=64, values=3_000_000)
+# What a comparison reads.
+COMPARED = {
+    "format": int,
+    "finished": str,
+    "model": {"repo": str, "commit": str},
+    "method": {"rounds": int, "range_ratio": (int, float), "chat_template": bool, "prompts": str},
+    "hosts": {str: {"cards": [str], "driver": object, "engine": {"version": object}}},
+    "points": [{**dict.fromkeys(points.SHAPE, int), "layout": str, "hardware": str}],
+}
 
 Run = dict[str, Any]
 
@@ -29,7 +41,7 @@ def assemble(space: Space, model: str, hosts: Mapping[str, Mapping[str, Any]], t
     run: Run = {
         "format": FORMAT,
         "name": space.name,
-        "finished": record.now(),
+        "finished": Clock().stamp(),
         "model": {"name": request["name"], "repo": repo, "commit": commit, "precision": precision and precision[0]},
         "method": {
             "rounds": space.rounds,
@@ -94,15 +106,17 @@ def _command(run: Run, space: Space, model: str, point: points.Point) -> str:
 
 
 def load(given: str) -> Run:
-    path = Path(given).expanduser()
+    path = local_path(given)
     path = path / FILE if path.is_dir() else path
+    refusal, remedy = f"{path} is not a sweep's results:", f"Name a {FILE} that a sweep wrote, or its folder."
     try:
-        run: Run = json.loads(path.read_bytes())
-        version = run["format"]
-        if version == FORMAT:
-            points.usable(run["points"])
-    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
-        raise Refusal(f"{path} is not a sweep's results: {error!r}.", f"Name a {FILE}, or its folder.") from error
-    if version != FORMAT:
+        run: Run = bounded.parse_json(f"{refusal} it", bounded.read_bytes(path, LIMITS, remedy), LIMITS, remedy)
+    except OSError as error:
+        raise Refusal(f"{refusal} {error.strerror}.", remedy) from error
+    if isinstance(run, dict) and isinstance(version := run.get("format"), int) and version != FORMAT:
         raise Refusal(f"{path} has format {version}, and this collection reads {FORMAT}.", "Upgrade it.")
+    if flaw := next(outline.flaws(run, COMPARED), None):
+        raise Refusal(f"{refusal} {flaw}.", remedy)
+    with located(refusal):
+        points.usable(run["points"])
     return run

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from ...module_utils import _files
-from ...module_utils._bench.measure import TEMPLATE_TOKENS
-from ...module_utils._bench.shapes import Shape
-from ...module_utils._checks import failure_message
-from ...module_utils._engine import options
-from ...module_utils._errors import Refusal
-from ...module_utils._fit.settings import Settings
+from ...module_utils._base import fs, values
+from ...module_utils._base.checks import failure_message
+from ...module_utils._base.errors import Refusal
+from ...module_utils._gates.bench.measure import TEMPLATE_TOKENS
+from ...module_utils._gates.bench.shapes import Shape
+from ...module_utils._gates.fit.settings import Settings
 from ...module_utils._host import paths
 from ...module_utils._host.hardware import Hardware
-from ...module_utils._release.layout import EXPERT_PARALLEL, SIZES
-from .._request import SPECULATIVE
-from .._settle import settled
+from ...module_utils._spec import options
+from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES
+from .._desired.late_options import finalize_options
+from .._desired.spec import ServiceSpec
+from .._desired.wishes import SPECULATIVE
 from .space import Space
 
 Trial = dict[str, Any]
 
 
-def trials(space: Space, request: Mapping[str, Any], engine: Mapping[str, Any], gpus: list[Any]) -> dict[str, Any]:
-    """One host's view of the whole space. `request` has speculation on if any arm does."""
+def trials(space: Space, spec: ServiceSpec, engine: Mapping[str, Any], gpus: list[Any]) -> dict[str, Any]:
+    """One host's view of the whole space. `spec` has speculation on if any arm does."""
+    request = {**values.to_json(spec), "snapshots": [values.to_json(each.snapshot) for each in spec.snapshots]}
     common = options.merge(request["serve"], space.serve, dict.fromkeys([*SIZES.values(), EXPERT_PARALLEL]))
     context = Settings(common, {}, (0, 0), Hardware(gpus)).context(0)
     if context and space.longest + TEMPLATE_TOKENS * space.speculates > context:
@@ -33,23 +36,44 @@ def trials(space: Space, request: Mapping[str, Any], engine: Mapping[str, Any], 
     for arm, shapes in space.arms.items():
         serve = common if arm.speculative else options.merge(common, {SPECULATIVE: None})
         method = options.as_mapping(SPECULATIVE, serve.get(SPECULATIVE)).get("method", "draft_model")
+        own = replace(
+            spec, name=f"sweep-{spec.name}", serve=serve, snapshots=spec.snapshots[: None if arm.speculative else 1]
+        )
+        own = replace(own, is_layout_open=False, current_layout=None, expected_version=engine["version"])
+        own = finalize_options(own, str(arm.layout), engine["version"], gpus)
         found.append(
             {
                 "label": f"{arm.layout} + {method}" if arm.speculative else str(arm.layout),
                 "layout": str(arm.layout),
                 "speculative": method if arm.speculative else "none",
-                "serve": settled({"serve": serve}, str(arm.layout), engine["version"], gpus)["serve"],
+                "serve": own.serve,
+                "spec": values.to_json(own),
                 "snapshots": request["snapshots"][: None if arm.speculative else 1],
                 "shapes": [shape._asdict() for shape in shapes],
             }
         )
-    plain = settled({"serve": options.merge(common, {SPECULATIVE: None})}, "tp1", engine["version"], gpus)["serve"]
+    plain = finalize_options(
+        replace(spec, serve=options.merge(common, {SPECULATIVE: None})), "tp1", engine["version"], gpus
+    )
     cards = sorted(gpu["name"] for gpu in gpus)
-    own = _files.digest(space.prompts) if space.prompts else None
+    prompts = fs.digest(space.prompts) if space.prompts else None
     # Points are resumed only if all that could change them is the same.
     identity = [request["snapshots"], common, request["env"], engine["id"], cards, space.rounds, space.range_ratio]
-    name = _files.fingerprint([identity, own, space.speculates])[:16]
-    return {"trials": found, "common": plain, "kind": name, "journal": str(paths.STATE / "sweeps" / f"{name}.json")}
+    name = fs.fingerprint([identity, prompts, space.speculates])[:16]
+    journal = str(paths.STATE / "sweeps" / f"{name}.json")
+    return {"trials": found, "common": plain.serve, "kind": name, "journal": journal, "request": request}
+
+
+def runnable(space: Space, trial: Trial, bench: Mapping[str, Any]) -> Trial:
+    """With the arguments of the bench for each of its points. `bench` holds those that all share."""
+    method = {
+        "rounds": space.rounds,
+        "warmup_rounds": 2,
+        "range_ratio": space.range_ratio,
+        "chat_template": space.speculates,
+    }
+    points = [{**method, **bench, **shape, "concurrency": [shape["concurrency"]]} for shape in trial["shapes"]]
+    return {"label": trial["label"], "spec": trial["spec"], "points": points}
 
 
 def assign(space: Space, hosts: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, list[Trial]]]:
@@ -61,7 +85,8 @@ def assign(space: Space, hosts: Mapping[str, Mapping[str, Any]]) -> dict[str, di
     for kind in dict.fromkeys(each["kind"] for each in hosts.values()):
         names = [host for host, each in hosts.items() if each["kind"] == kind]
         layouts: dict[str, list[Trial]] = {}
-        for trial, fit in zip(hosts[names[0]]["trials"], hosts[names[0]]["fits"]):
+        trials, fits = hosts[names[0]]["trials"], hosts[names[0]]["fits"]
+        for trial, fit in zip(trials, fits or [{}] * len(trials)):  # a host without cards has no fits
             if reason := _objection(space, fit):
                 plan[names[0]]["left_out"].append({"label": trial["label"], "reason": reason})
             else:

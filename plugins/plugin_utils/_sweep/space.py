@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...module_utils._bench import prompts, shapes
-from ...module_utils._bench.shapes import Shape
-from ...module_utils._engine import options
-from ...module_utils._errors import Refusal, suggestion
-from ...module_utils._release.layout import Layout
-from .. import _profile_yaml
-from .._profile import located, require_known
-from .._settings import Settings, mapping
+from ...module_utils._base import bounded
+from ...module_utils._base.errors import Refusal, suggestion
+from ...module_utils._gates.bench import prompts, shapes
+from ...module_utils._gates.bench.shapes import MAX_POINTS, Shape
+from ...module_utils._spec import options
+from ...module_utils._spec.layout import Layout
+from .._desired import profile_yaml
+from .._desired.profile import local_path, located, require_known
+from .._desired.settings import Settings, mapping
 from . import inferencex
 
 SHIPPED = Path(__file__).resolve().parents[3] / "sweeps"
 ROW_KEYS = ("lengths", "layouts", "tp", "ep", "dp_attention", "pp", "speculative", "concurrency")
 KEYS = ("description", "model", "rows", "serve", "prompts", "rounds", "range_ratio", *ROW_KEYS)
-MAX_POINTS = 10_000
+# InferenceX's whole config for NVIDIA had 324 kB in August 2026.
+LIMITS = bounded.Limits(mebibytes=2, values=50_000, depth=20)
 
 
 class Arm(NamedTuple):
@@ -55,17 +58,18 @@ def find(given: Any) -> Space:
     """From a mapping, the name of an example, or a path. `#name` picks one entry of an InferenceX file."""
     if isinstance(given, Mapping):
         with located("The search space cannot be used."):
+            bounded.check_value("It", given, LIMITS, "Shorten it.")
             return _parse("sweep", given, "", Path.cwd())
     examples = {path.stem: path for path in sorted(SHIPPED.glob("*.yml"))}
     name, _sign, entry = str(given or "").strip().partition("#")
-    path = examples.get(name) or Path(name).expanduser().absolute()
+    path = examples.get(name) or local_path(name).absolute()
     if not path.is_file():
         cause = (
             f"There is no search space '{name}'.{suggestion(name, examples)}" if name else "No search space was named."
         )
         raise Refusal(cause, f"Give -e sweep= a file on the controller, or one of: {', '.join(examples)}.")
     with located(f"The search space {path} cannot be used."):
-        return _parse(entry or path.stem, _profile_yaml.load(path), entry, path.parent)
+        return _parse(entry or path.stem, profile_yaml.load(path, LIMITS), entry, path.parent)
 
 
 def _parse(name: str, written: Any, entry: str, folder: Path) -> Space:
@@ -73,23 +77,42 @@ def _parse(name: str, written: Any, entry: str, folder: Path) -> Space:
     if entry or inferencex.is_config(data):
         data = inferencex.to_space(data, entry)
     require_known(data, KEYS, "key")
-    rows = data.get("rows", [{}])
-    if not isinstance(rows, list):
-        raise Refusal("rows must be a list.", "Begin each with a dash.")
-    arms: dict[Arm, list[Shape]] = {}
-    for number, row in enumerate(rows, 1):
-        with located(f"In row {number}:" if "rows" in data else ""):
-            require_known(mapping("a row", row), ROW_KEYS, "key")
-            row_arms, row_shapes = _row({**{key: data[key] for key in ROW_KEYS if key in data}, **(row or {})})
-        arms.update({arm: sorted({*arms.get(arm, []), *row_shapes}) for arm in row_arms if row_shapes})
-    if not 0 < (count := sum(map(len, arms.values()))) <= MAX_POINTS:
-        remedy = f"It needs lengths, layouts (or tp) and concurrency, for up to {MAX_POINTS} points."
-        raise Refusal(f"It has {count} points." if count else "It is empty.", remedy)
-    own = folder / Path(str(data["prompts"])).expanduser() if data.get("prompts") else None
+    arms = _arms(data)
+    own = folder / local_path(str(data["prompts"])) if data.get("prompts") else None
     if own:
         prompts.read(own)
     serve = Settings.parse({"serve": data.get("serve")}).serve
     return Space(name, str(data.get("model") or ""), arms, serve, own, **_method(data))
+
+
+def _arms(data: Mapping[str, Any]) -> dict[Arm, list[Shape]]:
+    rows = data.get("rows", [{}])
+    if not isinstance(rows, list):
+        raise Refusal("rows must be a list.", "Begin each with a dash.")
+    # Split once, and not for each row.
+    common = {key: shapes.items(data[key]) for key in ROW_KEYS if key in data}
+    arms: dict[Arm, set[Shape]] = {}
+    count = 0
+    for number, written in enumerate(rows, 1):
+        with located(f"In row {number}:" if "rows" in data else ""):
+            require_known(own := mapping("a row", written), ROW_KEYS, "key")
+            row = {**common, **own}
+            if (count := count + _count(row)) > MAX_POINTS:
+                raise Refusal(f"It comes to {count} points.", f"A sweep takes up to {MAX_POINTS} points. Split it.")
+            row_arms, row_shapes = _row(row)
+        for arm in row_arms if row_shapes else ():
+            arms.setdefault(arm, set()).update(row_shapes)
+    if not arms:
+        raise Refusal("It is empty.", "It needs lengths, layouts (or tp) and concurrency.")
+    return {arm: sorted(each) for arm, each in arms.items()}
+
+
+def _count(row: Mapping[str, Any]) -> int:
+    """A row's points as it is written, known before its lists are multiplied out. Repeats count."""
+    counts = {key: len(shapes.items(row[key])) for key in row}
+    if counts.get("concurrency", 0) <= MAX_POINTS:
+        counts["concurrency"] = sum(len(shapes.concurrencies([each])) for each in shapes.items(row.get("concurrency")))
+    return math.prod(count or 1 for count in counts.values())
 
 
 def _method(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...module_utils._bench.judge import is_disturbed
-from ...module_utils._bench.shapes import Shape, spelled
+from ...module_utils._base.bounded import abridged
+from ...module_utils._base.errors import Refusal
+from ...module_utils._gates.bench.judge import is_disturbed
+from ...module_utils._gates.bench.shapes import Shape, spelled
 from . import points
 from .points import Point
 from .results import Run
 
 SCENE = ("hardware", "input_len", "output_len")
+MAX_COMPARED = 50_000
 
 
 class Table(NamedTuple):
@@ -120,13 +123,23 @@ def troubles(run: Run) -> Table:
 def comparison(first: Run, second: Run) -> Table:
     """Equal layouts are set against each other. Where the runs share none, each one's fastest is."""
     ones, others = (points.grouped(points.usable(run["points"]), *points.SHAPE) for run in (first, second))
-    rows = []
+    rows: list[list[str]] = []
     for shape in (shape for shape in ones if shape in others):
-        pairs = [(a, b) for a in ones[shape] for b in others[shape] if points.series(a) == points.series(b)]
-        for a, b in pairs or [(points.pareto(ones[shape])[0], points.pareto(others[shape])[0])]:
-            row = [str(Shape(*shape)), *(f"{points.series(each)}, {each['hardware']}" for each in (a, b))]
+        for a, b in _pairs(ones[shape], others[shape]):
+            if len(rows) == MAX_COMPARED:
+                raise Refusal(f"The runs have more than {MAX_COMPARED:,} pairs of points.", "Compare smaller sweeps.")
+            row = [str(Shape(*shape)), *(abridged(f"{points.series(each)}, {each['hardware']}") for each in (a, b))]
             for name in ("tok_s_user", "tok_s_gpu"):
                 row += [figure(a[name]), figure(b[name]), figure(b[name] / a[name], 2, "x")]
             rows.append(row)
     headings = ["Point", "A", "B", "tok/s/user A", "B", "B/A", "tok/s/GPU A", "B", "B/A"]
     return Table("Points that both runs have", headings, rows, text_columns=3)
+
+
+def _pairs(ones: Sequence[Point], others: Sequence[Point]) -> Iterator[tuple[Point, Point]]:
+    by_series: dict[str, list[Point]] = {}
+    for each in others:
+        by_series.setdefault(points.series(each), []).append(each)
+    if not any(points.series(each) in by_series for each in ones):
+        yield points.pareto(ones)[0], points.pareto(others)[0]
+    yield from ((a, b) for a in ones for b in by_series.get(points.series(a), []))

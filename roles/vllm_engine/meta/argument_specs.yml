@@ -54,7 +54,7 @@ argument_specs:
         type: str
         default: ""
       vllm_engine_kernels:
-        description: Whether an install fetches prebuilt kernels. V(auto) does on a host with GPUs, and only warns of a failure.
+        description: Whether an install fetches prebuilt kernels. V(auto) does on a host with GPUs, and only warns of a failure. B200 and B300 need them.
         type: str
         choices: [auto, required, never, ""]
         default: auto

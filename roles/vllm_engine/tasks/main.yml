@@ -1,12 +1,12 @@
 ---
 - name: Provide the engine
-  environment: "{{ __vllm_host_vars.environment }}"
+  environment: "{{ __vllm_engine_host.environment }}"
   vars:
     ansible_python_interpreter: "{{ vllm_host_python if vllm_host_has_tools else vllm_host_state.python }}"
   module_defaults:
     modelops.vllm.vllm_engine:
       source: "{{ __vllm_engine_vars.source }}"
-      root: "{{ __vllm_host_vars.dir }}/engines"
+      root: "{{ __vllm_engine_host.dir }}/engines"
       variant: "{{ __vllm_engine_vars.variant }}"
       driver: "{{ __vllm_engine_vars.driver or __vllm_engine_driver }}"
       index: "{{ __vllm_engine_vars.index }}"
@@ -17,12 +17,12 @@
       cache_dir: "{{ __vllm_engine_vars.cache_dir }}"
       kernels: "{{ __vllm_engine_vars.kernels }}"
       on_edit: "{{ __vllm_engine_vars.on_edit }}"
-      serving: "{{ vllm_host_state.record.current.release.engine.path | default('') }}"
+      serving: "{{ vllm_host_state.services.default.record.current.release.engine.path | default('') }}"
   block:
     - name: Resolve the packages once for all hosts of a kind
       modelops.vllm.vllm_engine:
         state: resolved
-      register: __vllm_engine_resolved
+      register: vllm_engine_resolved
       when: __vllm_engine_vars.leader == inventory_hostname
 
     - name: Install the engine (minutes, the first time)

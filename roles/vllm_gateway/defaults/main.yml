@@ -7,4 +7,6 @@ vllm_gateway_allow_open: false
 vllm_gateway_allow_plain: false
 vllm_gateway_tls_certificate: ""
 vllm_gateway_tls_key: ""
+vllm_gateway_trust_file: "{{ lookup('ansible.builtin.env', 'PWD') | default('.', true) }}/gateways.pem"
+vllm_gateway_extra_routes: []
 vllm_gateway_timeout: 86400

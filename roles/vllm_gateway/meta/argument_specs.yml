@@ -15,6 +15,7 @@ argument_specs:
           - role: modelops.vllm.vllm_gateway
             vllm_gateway_bind: 0.0.0.0
             vllm_gateway_api_key: "{{ lookup('ansible.builtin.env', 'VLLM_API_KEY') }}"
+            vllm_gateway_allow_plain: true  # only on a network that you trust; otherwise set vllm_gateway_tls_certificate
     options: &options
       vllm_gateway_bind:
         description: The IP address that clients reach. V(0.0.0.0) is every interface.
@@ -25,16 +26,18 @@ argument_specs:
         type: raw
         default: 8000
       vllm_gateway_api_key:
-        description: Required of clients on every route but /health and /metrics. Hosts store only its hash.
+        description:
+          - Required of clients on every route but /health and /metrics. Hosts store only its hash.
+          - On an address other than loopback, one that could be guessed is refused.
         type: str
         no_log: true
         default: ""
       vllm_gateway_allow_open:
-        description: True allows an address other than loopback without a key, and lets a gateway that has a key lose it.
+        description: True allows an address other than loopback without a key. Only as an extra variable does it let a gateway that has a key lose it.
         type: raw
         default: false
       vllm_gateway_allow_plain:
-        description: True lets a gateway that has TLS lose it.
+        description: True lets a key cross a network without TLS. Only as an extra variable does it let a gateway that has TLS lose it.
         type: raw
         default: false
         version_added: 0.5.0
@@ -46,11 +49,25 @@ argument_specs:
         description: The path on the host of the key, if it is a file of its own.
         type: str
         default: ""
+      vllm_gateway_trust_file:
+        description: The file on the controller in which C(certificate) gathers the certificates. The default is C(gateways.pem) where you run it.
+        type: path
+        version_added: 0.5.0
+      vllm_gateway_extra_routes:
+        description: Routes to pass on besides those for inference, such as V(/version) or V(POST /start_profile). They need the key too.
+        type: raw
+        default: []
+        version_added: 0.5.0
       vllm_gateway_timeout:
         description: Seconds that a request may stay silent, as an unstreamed generation does until it ends.
         type: raw
         default: 86400
   preflight:
     short_description: Only check the settings
-    description: Refuses a bad address, and one that would be open to others without a key. It does not connect to the host.
+    description: Refuses a bad address or route, and an address that others reach without a sound key and TLS. It does not connect to the host.
+    options: *options
+  certificate:
+    short_description: Only make a self-signed certificate
+    version_added: 0.5.0
+    description: Makes O(vllm_gateway_tls_certificate) on a host that lacks it, and adds it to O(vllm_gateway_trust_file). It needs no other role.
     options: *options

@@ -1,10 +1,11 @@
 ---
+# The secrets go by their owner, since an account that the host already had may share its group with others.
 - name: Configure | Store the key's hash
   ansible.builtin.copy:
     content: "{{ __vllm_gateway_vars.api_key | hash('sha256') }}\n"
     dest: "{{ __vllm_gateway_dir }}/key.sha256"
-    group: "{{ __vllm_gateway_user }}"
-    mode: "0640"
+    owner: "{{ __vllm_gateway_user }}"
+    mode: "0400"
   diff: false
   no_log: true
   when: __vllm_gateway_vars.api_key | length > 0
@@ -14,12 +15,12 @@
     src: "{{ item.value }}"
     remote_src: true
     dest: "{{ __vllm_gateway_dir }}/{{ item.key }}"
-    group: "{{ __vllm_gateway_user }}"
-    mode: "0640"
+    owner: "{{ __vllm_gateway_user }}"
+    mode: "0400"
   loop: "{{ {'tls.pem': __vllm_gateway_vars.tls_certificate, 'tls.pem.key': __vllm_gateway_vars.tls_key} | dict2items | selectattr('value') }}"
   diff: false
   # On a bare host, check mode has not made the folder.
-  when: not (ansible_check_mode and vllm_host_state.record.current is none)
+  when: not (ansible_check_mode and vllm_host_state.services.default.record.current is none)
 
 - name: Configure | Write HAProxy's configuration
   ansible.builtin.template:

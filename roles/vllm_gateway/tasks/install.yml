@@ -6,9 +6,9 @@
   vars:
     __vllm_host_install: [haproxy]
 
-# Only because the package is new here. An HAProxy that the host already had is never touched.
+# Only the link that the package made. `systemctl disable` would also act on a haproxy.service that was written by hand.
 - name: Install | Keep the package's own service off
-  ansible.builtin.systemd_service:
-    name: haproxy.service
-    enabled: false
-  when: not ansible_check_mode
+  ansible.builtin.file:
+    path: /etc/systemd/system/multi-user.target.wants/haproxy.service
+    state: absent
+  when: not __vllm_gateway_found.haproxy_starts_at_boot

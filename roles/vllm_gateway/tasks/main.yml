@@ -5,20 +5,22 @@
 # A pivot that holds the host's lock has done that before its downloads.
 - name: See that the gateway stays protected
   ansible.builtin.include_tasks: survey.yml
-  when: not __vllm_service_is_locked | default(false)
+  when: not __vllm_gateway_is_surveyed | default(false)
 
 - name: Install HAProxy
   ansible.builtin.include_tasks: install.yml
-  when: __vllm_gateway_needs_haproxy
+  when: __vllm_gateway_found.needs_haproxy
 
 # Not the engine's account, which may run a repository's code and must not be able to change routes.
 - name: Create the gateway's account
   ansible.builtin.user:
     name: "{{ __vllm_gateway_user }}"
+    group: "{{ __vllm_gateway_user if __vllm_gateway_found.has_group else omit }}"
     system: true
     home: /nonexistent
     create_home: false
     shell: /usr/sbin/nologin
+  when: not __vllm_gateway_found.has_account
 
 - name: Apply the settings
   block:

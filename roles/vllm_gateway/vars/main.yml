@@ -1,10 +1,9 @@
 ---
 __vllm_gateway_vars: "{{ lookup('modelops.vllm._variables', 'vllm_gateway') }}"
+__vllm_gateway_policy: "{{ lookup('modelops.vllm._gateway', __vllm_gateway_vars) }}"
 
 __vllm_gateway_dir: /etc/modelops-vllm/gateway
 __vllm_gateway_user: vllm-gateway
-__vllm_gateway_is_loopback: "{{ __vllm_gateway_vars.bind is match('127\\.') or __vllm_gateway_vars.bind == '::1' }}"
-__vllm_gateway_needs_haproxy: "{{ 'haproxy' in vllm_host_state.missing_packages }}"
 __vllm_gateway_files: -f {{ __vllm_gateway_dir }}/haproxy.cfg -f {{ __vllm_gateway_dir }}/servers.cfg
 
 # A copy of the settings that the running gateway has accepted.

@@ -16,7 +16,7 @@ argument_specs:
             vllm_host_compilers: false
     options: &options
       vllm_host_user:
-        description: The system account that serves.
+        description: The account that serves. One that exists is used as it is, and otherwise a system account is created.
         type: str
         default: vllm
       vllm_host_dir:
@@ -24,7 +24,7 @@ argument_specs:
         type: path
         default: /opt/modelops-vllm
       vllm_host_environment:
-        description: Variables for downloads and installs, such as a proxy. They show in process lists, so put no secret here.
+        description: Variables for downloads and installs, such as a proxy. They show in process lists, so a login, a key or a token is refused.
         type: raw
         default: {}
       vllm_host_require_gpus:

@@ -13,7 +13,8 @@
     # Debian would start each package's service as it is installed.
     policy_rc_d: 101
     lock_timeout: 300
-  environment: "{{ __vllm_host_vars.environment }}"
+  # Ubuntu's needrestart would restart whatever maps an upgraded library, such as a vLLM unit that was written by hand.
+  environment: "{{ __vllm_host_vars.environment | combine({'NEEDRESTART_SUSPEND': '1'}) }}"
   when: not ansible_check_mode and vllm_host_state.system.family == 'debian'
 
 - name: Packages | Install with dnf

@@ -28,7 +28,7 @@
       ansible.builtin.command:
         argv: "{{ item }}"
       loop:
-        - ["{{ __vllm_host_system.python }}", -m, venv, "{{ __vllm_host_tools }}"]
+        - ["{{ vllm_host_state.system.python }}", -m, venv, "{{ __vllm_host_tools }}"]
         - ["{{ vllm_host_python }}", -m, pip, install, --no-cache-dir, -r, "{{ __vllm_host_tools }}/requirements.txt"]
       loop_control:
         label: "{{ item[2] }}"

@@ -31,7 +31,7 @@ argument_specs:
         type: dict
         required: true
       vllm_model_serve:
-        description: The options to check.
+        description: The options to check. They also decide which files and tensors of the model must be there.
         type: raw
         default: {}
       vllm_model_env:
@@ -46,7 +46,7 @@ argument_specs:
         description: Where weights go, in the Hub's cache layout. Choose a large disk that the service account can read.
         type: path
       vllm_model_token:
-        description: A Hugging Face token. The default is E(HF_TOKEN) on the controller.
+        description: A Hugging Face token. The default is E(HF_TOKEN) on the controller. It is never sent over plain http to another host.
         type: str
         no_log: true
       vllm_model_endpoint:

@@ -1,5 +1,5 @@
 ---
-# Managed by modelops.vllm. To change a limit, copy this file and load the copy.
+# Managed by modelops.vllm. Once you edit this file, it is yours, and is no longer updated.
 groups:
   - name: vllm
     rules:

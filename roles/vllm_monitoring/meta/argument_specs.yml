@@ -5,6 +5,7 @@ argument_specs:
     version_added: 0.2.0
     description:
       - Writes C(vllm-targets.json), with one target for each replica in the hosts' records, and C(vllm-alerts.yml).
+      - Alert rules that were edited, and targets that were added by hand, stay as they are.
       - It changes nothing on those hosts, and needs no other role. A host of the inventory that was not read keeps its targets.
     examples: |
       - name: Tell Prometheus about the fleet

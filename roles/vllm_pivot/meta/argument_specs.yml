@@ -103,6 +103,13 @@ argument_specs:
         type: raw
         default: ""
         version_added: 0.2.0
+      vllm_pivot_strict:
+        description:
+          - A status, and a pivot in check mode, fail on any difference between what is desired, recorded and observed.
+          - Without it, a status fails only if a service does not answer or has a port open to the network.
+        type: raw
+        default: false
+        version_added: 0.5.0
       vllm_pivot_take_back:
         description: When a rollout stops, also return the hosts that had switched.
         type: raw
@@ -124,7 +131,9 @@ argument_specs:
         type: str
         default: ""
       vllm_pivot_prune_keep:
-        description: How many earlier releases the prune playbook keeps the engines and weights of. At least 1, and empty means 1.
+        description:
+          - How many earlier releases the prune playbook keeps the engines and weights of. At least 1, and empty means 1.
+          - Those of the last different model are kept as well.
         type: raw
         default: 1
       vllm_pivot_report_file:
@@ -170,5 +179,7 @@ argument_specs:
     options: *options
   prune:
     short_description: Free the engines and snapshots of old releases
-    description: In check mode it only lists them. C(report) follows.
+    description:
+      - It first asks every host of the group C(vllm), or else of the inventory, what it needs of shared storage.
+      - In check mode it only lists them. C(report) follows.
     options: *options

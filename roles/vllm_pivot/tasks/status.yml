@@ -1,7 +1,5 @@
 ---
-- name: Status | Look at the host
-  ansible.builtin.import_tasks: survey.yml
-
-- name: Status | Fill its row from the record
-  ansible.builtin.set_fact:
-    vllm_pivot_state: "{{ vllm_host_state | modelops.vllm._status_row }}"
+- name: Status | Observe, and compare with what is recorded and desired
+  ansible.builtin.import_tasks: begin.yml
+  vars:
+    __vllm_pivot_command: status

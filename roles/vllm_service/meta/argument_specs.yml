@@ -53,6 +53,11 @@ argument_specs:
         description: Start beside the current release when enough GPUs are free, or when its GPUs have memory for both.
         type: raw
         default: true
+      vllm_service_renew_units:
+        description: Replace units that come from an older template. The release is started in new ones, and goes through the gates.
+        type: raw
+        default: false
+        version_added: 0.5.0
       vllm_service_drain_timeout:
         description: Seconds that requests in flight get to finish.
         type: raw
@@ -112,5 +117,5 @@ argument_specs:
         version_added: 0.2.0
   settings:
     short_description: Only gather the settings of a switch
-    description: Checks them, and sets C(vllm_service_pivot) as M(modelops.vllm.vllm_release) takes it.
+    description: Checks them, and sets C(vllm_service_pivot) to the name under which this run locks the host.
     options: *options

@@ -5,8 +5,10 @@ argument_specs:
     short_description: Stage a sweep of a model's layouts
     description:
       - Installs the engine and the weights, and shares the layouts that fit among the hosts. C(measure) and C(report) follow, each in a play of its own.
+      - It refuses to leave no host serving, unless C(--limit) or the play names the hosts.
       - The variables of the C(vllm_pivot) role and the roles that it calls apply too.
     examples: |
+      # Run this with --limit and the hosts that may leave service.
       - name: Stage a sweep while the hosts still serve
         hosts: vllm
         become: true

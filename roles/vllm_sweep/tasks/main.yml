@@ -1,37 +1,40 @@
 ---
-- name: Check everything before any host changes
+- name: Check the search space  # noqa: run-once[task]
+  modelops.vllm.vllm_sweep:
+    step: check
   module_defaults:
     modelops.vllm.vllm_sweep: "{{ __vllm_sweep_arguments }}"
+  run_once: true
   any_errors_fatal: true
-  block:
-    - name: Check the search space  # noqa: run-once[task]
-      modelops.vllm.vllm_sweep:
-        step: check
-      run_once: true
-      register: __vllm_sweep_method
+  register: __vllm_sweep_method
+  tags: [always]  # the next task, which refuses --tags, needs its result
 
-    - name: Check the model and the hosts
-      ansible.builtin.import_role:
-        name: modelops.vllm.vllm_pivot
-        tasks_from: preflight
-      vars:
-        __vllm_pivot_given:
-          model: "{{ __vllm_sweep_method.model }}"
-          speculative: "{{ __vllm_sweep_method.speculates }}"
+- name: Look at the hosts
+  ansible.builtin.import_role:
+    name: modelops.vllm.vllm_pivot
+    tasks_from: begin
+  vars:
+    __vllm_pivot_command: sweep
+    __vllm_pivot_given:
+      model: "{{ __vllm_sweep_method.model }}"
+      speculative: "{{ __vllm_sweep_method.speculates }}"
 
-    - name: Refuse a host that is part of a larger replica
-      ansible.builtin.fail:
-        msg: A sweep measures single hosts, and this one serves in a group or is declared to. Leave the group out with --limit.
-      when: __vllm_pivot_place.group is not none or __vllm_pivot_current.release.group is defined
+- name: Refuse what can be refused before any host changes
+  ansible.builtin.import_role:
+    name: modelops.vllm.vllm_pivot
+    tasks_from: preflight
 
 - name: Stage the sweep
   any_errors_fatal: true
-  environment: "{{ __vllm_pivot_lease }}"
+  environment: "{{ __vllm_sweep_lease }}"
   module_defaults:
     modelops.vllm.vllm_sweep: "{{ __vllm_sweep_arguments }}"
   block:
+    - name: Refuse to leave no host serving, unless the operator has named them
+      ansible.builtin.import_tasks: outage.yml
+
     - name: Lock the host and install the engine
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: modelops.vllm.vllm_pivot
         tasks_from: provide
 
@@ -39,14 +42,14 @@
       ansible.builtin.import_tasks: schedule.yml
 
     - name: Bring what this host's layouts need
-      ansible.builtin.import_tasks: stage.yml
+      ansible.builtin.include_tasks: stage.yml
       when: __vllm_sweep_todo | length > 0
 
   rescue:
-    - name: Unlock the host
-      ansible.builtin.import_role:
+    - name: Unlock the hosts, and show what each serves
+      ansible.builtin.include_role:
         name: modelops.vllm.vllm_pivot
-        tasks_from: unlock
+        tasks_from: report
 
     - name: Stop before any host leaves service
       ansible.builtin.fail:

@@ -4,21 +4,21 @@
     name: modelops.vllm.vllm_model
   vars:
     vllm_model_engine: "{{ vllm_engine_result.engine }}"
-    vllm_model_snapshots: "{{ __vllm_pivot_request.snapshots }}"
+    vllm_model_snapshots: "{{ __vllm_sweep_view.request.snapshots }}"
     __vllm_model_given:
       serve: "{{ __vllm_sweep_view.common }}"
-      env: "{{ __vllm_pivot_request.env }}"
-      waive: "{{ __vllm_pivot_vars.waive }}"
+      env: "{{ __vllm_sweep_view.request.env }}"
+      waive: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_waive') }}"
 
 - name: Stage | Ask the engine about each layout's options
   modelops.vllm.vllm_model_check:
     engine: "{{ vllm_engine_result.engine.path }}"
     model: "{{ item.snapshots[0].path }}"
     serve: "{{ item.serve }}"
-    env: "{{ __vllm_pivot_request.env }}"
-    waive: "{{ __vllm_pivot_vars.waive }}"
-    user: "{{ __vllm_host_vars.user }}"
-    cache_dir: "{{ __vllm_host_vars.dir }}/cache/model-check"
+    env: "{{ __vllm_sweep_view.request.env }}"
+    waive: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_waive') }}"
+    user: "{{ __vllm_sweep_host_vars.user }}"
+    cache_dir: "{{ __vllm_sweep_host_vars.dir }}/cache/model-check"
   vars:
     ansible_python_interpreter: "{{ vllm_host_python }}"
   loop: "{{ __vllm_sweep_todo }}"
@@ -28,9 +28,39 @@
   register: __vllm_sweep_asked
   when: not ansible_check_mode
 
-- name: Stage | Keep what the layouts' releases share
-  ansible.builtin.set_fact:
-    __vllm_sweep_base: "{{ __vllm_pivot_staged_release }}"
+- name: Stage | See that the weights hold what each layout would load
+  modelops.vllm.hf_snapshot:
+    repo_id: "{{ item.snapshots[0].repo }}"
+    revision: "{{ item.snapshots[0].commit }}"
+    cache_dir: "{{ __vllm_sweep_view.request.cache_dir }}"
+    serve: "{{ item.serve }}"
+  loop: "{{ __vllm_sweep_todo }}"
+  loop_control:
+    label: "{{ item.label }}"
+  check_mode: true
+  changed_when: false
+  failed_when: false  # one that they do not is recorded in its turn
+  register: __vllm_sweep_weights
+  when: not ansible_check_mode and item.speculative != 'none'
+
+- name: Stage | Put the trials together
+  modelops.vllm.vllm_sweep:
+    step: trials
+    engine: "{{ vllm_engine_result.engine }}"
+    checked: "{{ __vllm_sweep_asked.results | zip(__vllm_sweep_weights.results) }}"
+    bench:
+      timeout: "{{ __vllm_sweep_vars.point_timeout }}"
+      journal: "{{ __vllm_sweep_view.journal }}"
+      prompts_file: "{{ __vllm_sweep_prompts if __vllm_sweep_method.prompts else omit }}"
+  register: __vllm_sweep_trials
+  when: not ansible_check_mode
+
+- name: Stage | See that the smoke test will be able to run the model's code
+  modelops.vllm.vllm_sandbox_check:
+    smoke: "{{ __vllm_sweep_view.request.smoke }}"
+  vars:
+    ansible_python_interpreter: "{{ vllm_host_python }}"
+  when: not ansible_check_mode
 
 - name: Stage | Copy the prompts
   ansible.builtin.copy:
@@ -43,7 +73,11 @@
 - name: Stage | Install the agent
   ansible.builtin.import_role:
     name: modelops.vllm.vllm_service
+  vars:
+    __vllm_service_is_locked: true
 
 - name: Stage | Set up the gateway
   ansible.builtin.import_role:
     name: modelops.vllm.vllm_gateway
+  vars:
+    __vllm_gateway_is_surveyed: true

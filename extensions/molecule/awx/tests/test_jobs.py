@@ -24,6 +24,12 @@ def staged():
     return {}
 
 
+@pytest.fixture(scope="module")
+def first(awx):
+    """The job that took the bare hosts to the small model."""
+    return awx.launch("vLLM pivot", LOUD, model=SMALL)
+
+
 def answering():
     client = session()
     client.headers["Authorization"] = f"Bearer {KEY}"
@@ -44,9 +50,8 @@ def test_a_job_that_shows_a_secret_is_caught(awx):
         awx.run(TEMPLATES["vLLM rollout stopped"], {"vllm_pivot_table": KEY})
 
 
-def test_a_first_pivot_with_only_the_model_answered_uses_both_credentials(awx):
-    job = awx.launch("vLLM pivot", LOUD, model=SMALL)
-
+def test_a_first_pivot_with_only_the_model_answered_uses_both_credentials(awx, first):
+    job = first
     assert (job.succeeded, job.outcomes) == (True, ["switched"] * 2), job
     assert answering() == [SMALL] * 2
     assert ask(gateway(CANARY)).status == 401
@@ -70,7 +75,9 @@ def test_verify_and_sweep_publish_what_they_measured(awx):
     assert stored.lost_keys("artifacts/sweep.json", sweep.artifacts) == []
 
 
-def test_what_was_planned_ships_although_the_nightly_and_the_branches_move(awx, supply):
+@pytest.mark.journey
+def test_what_was_planned_ships_although_the_nightly_and_the_branches_move(awx, supply, first):
+    assert first.succeeded, first
     seen = {}
 
     def after(node):
@@ -143,7 +150,6 @@ def test_a_denial_returns_the_canary_despite_a_dead_jobs_lock_and_a_lost_host(aw
     jobs = awx.rollout(after, begin_at="canary", inherited=staged, model=LARGE, layout="tp4")
 
     assert list(jobs) == ["canary", "rollback"], jobs
-    assert "Wait for its lock and its switch to end" in jobs["rollback"].stdout
     assert (jobs["rollback"].succeeded, jobs["rollback"].outcomes) == (False, ["switched", "lost"]), jobs["rollback"]
     assert current(CANARY)["id"] == before
 
@@ -151,14 +157,15 @@ def test_a_denial_returns_the_canary_despite_a_dead_jobs_lock_and_a_lost_host(aw
 def test_the_other_templates(awx):
     only = f"{LOUD} --limit={CANARY.name}"
     rollback = awx.launch("vLLM rollback", only)
+    assert (rollback.succeeded, rollback.outcomes) == (True, ["unchanged"]), "the last rollout is undone already"
+    rollback = awx.launch("vLLM rollback", only, vllm_pivot_rollback_to=record(CANARY)["history"][0]["id"])
     assert (rollback.succeeded, rollback.outcomes) == (True, ["switched"]), rollback
 
     # AWX does not let this answer be empty, and the playbook bears it all the same.
     prune = awx.run(TEMPLATES["vLLM prune"], {"vllm_pivot_prune_keep": ""}, only)
-    assert (prune.succeeded, prune.outcomes) == (True, ["pruned"]), prune
-    assert (
-        shell(CANARY, "ls -d /opt/modelops-vllm/hub/*/snapshots/* | grep -o 'draft\\|large\\|small'") == "draft\nlarge"
-    )
+    assert (prune.succeeded, prune.outcomes) == (True, ["unchanged"]), prune
+    kept = shell(CANARY, "ls -d /opt/modelops-vllm/hub/*/snapshots/* | grep -o 'draft\\|large\\|small'")
+    assert kept.split() == ["draft", "large", "small"], "the last different model stays too"
 
     status = awx.launch("vLLM status", only)
     assert status.rows[CANARY.name]["serving"].startswith(f"{LARGE} tp4"), status

@@ -12,5 +12,5 @@ def inventory():
 
 @pytest.fixture
 def server():
-    """It has served smollm2-360m, and now serves smollm2-135m."""
+    """It serves smollm2-135m."""
     return Host(11)

@@ -1,9 +1,9 @@
-"""The host after two pivots and a third that had nothing to do."""
+"""The host after its first pivot, and a second that had nothing to do."""
 
 import pytest
 
 from lab.client import session
-from lab.drive import gateway, put, record, shell
+from lab.drive import Run, gateway, put, record, shell
 
 # What vLLM does for its ranks, on a network of its own whose address is also the host's name.
 RENDEZVOUS = """
@@ -20,6 +20,7 @@ subprocess.run(["ss", "--no-header", "--listening", "--tcp", "--numeric"], check
 
 
 @pytest.mark.parametrize("name", ["default", "smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+@pytest.mark.journey
 def test_the_model_answers_through_the_gateway(server, name):
     question = {
         "model": name,
@@ -30,29 +31,32 @@ def test_the_model_answers_through_the_gateway(server, name):
     assert "Paris" in reply.json()["choices"][0]["message"]["content"]
 
 
-def test_both_releases_passed_every_check(server):
-    known = record(server)
-    releases = [known["current"], *known["history"]]
-    assert [each["release"]["name"] for each in releases] == ["smollm2-135m", "smollm2-360m"]
-    for each in releases:
-        # The first release of its weights has nothing to be compared with until it has taken the load.
-        drift = each["gates"]["smoke"].pop()
-        assert (drift["name"], drift["status"]) == ("drift", "skipped")
-        assert [check["name"] for check in each["gates"]["smoke"]] == ["fact", "code", "stream", "load"]
-        assert each["gates"]["smoke again"][-1]["drift"] < 0.01
-        assert {gate: {check["status"] for check in checks} for gate, checks in each["gates"].items() if checks} == {
-            gate: {"pass"} for gate in ("engine", "model", "weights", "start", "smoke", "bench", "smoke again")
-        }
-        assert [point["tok_s_user"] > 0 for point in each["points"]] == [True, True]
+def assert_passed_every_check(deployment):
+    gates = deployment["gates"]
+    # The first release of its weights has nothing to be compared with until it has taken the load.
+    drift = gates["smoke"].pop()
+    assert (drift["name"], drift["status"]) == ("drift", "skipped")
+    assert [check["name"] for check in gates["smoke"]] == ["fact", "code", "stream", "load"]
+    assert gates["smoke again"][-1]["drift"] < 0.01
+    assert {gate: {check["status"] for check in checks} for gate, checks in gates.items() if checks} == {
+        gate: {"pass"} for gate in ("engine", "model", "weights", "start", "smoke", "bench", "smoke again")
+    }
+    assert [point["tok_s_user"] > 0 for point in deployment["points"]] == [True, True]
+
+
+@pytest.mark.journey
+def test_the_release_passed_every_check(server):
+    assert_passed_every_check(record(server)["current"])
 
 
 def test_the_repeated_pivot_restarted_nothing(server):
     starts = shell(
         server, "journalctl -o cat _PID=1 | grep -E '^Started vllm-(smollm2|gateway)' | cut -d- -f2,3 | cut -d. -f1"
     )
-    assert starts.split() == ["gateway", "smollm2-360m", "smollm2-135m"]
+    assert starts.split() == ["gateway", "smollm2-135m"]
 
 
+@pytest.mark.journey
 def test_the_unit_is_what_an_operator_expects(server):
     current = record(server)["current"]
     unit, release = current["replicas"][0]["unit"], current["release"]
@@ -90,3 +94,13 @@ def test_the_units_variables_keep_torch_on_loopback(server, as_in_the_unit, addr
     sockets = shell(server, f"unshare --map-root-user --net --uts {python} /tmp/rendezvous.py").splitlines()
 
     assert {line.split()[3].rpartition(":")[0] for line in sockets if line.startswith("LISTEN")} == addresses
+
+
+def test_it_goes_to_the_other_model_and_back(server, inventory):
+    there = Run("pivot", inventory, model="smollm2-360m").wait()
+    other = record(server)["current"]
+    back = Run("rollback", inventory).wait()
+
+    assert (there.status, back.status) == (0, 0), (there, back)
+    assert [each["release"]["name"] for each in (other, record(server)["current"])] == ["smollm2-360m", "smollm2-135m"]
+    assert_passed_every_check(other)

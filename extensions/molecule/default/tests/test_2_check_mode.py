@@ -36,7 +36,7 @@ def test_on_a_bare_host(bare, tmp_path):
     for shown in (
         "Would install",
         "would be installed in",
-        "+ExecStart=/opt",
+        "+ExecStart=/usr/bin/env /opt",
         '"--max-model-len=2048"',
         "+frontend clients",
         "Would switch from nothing",

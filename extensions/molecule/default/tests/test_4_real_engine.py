@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils import _bundle
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import probe
+from ansible_collections.modelops.vllm.plugins.module_utils._base import bundle
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import probe
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,7 +29,8 @@ OPTIONS = st.fixed_dictionaries(
 PARSE = """
 import json, sys
 sys.path.insert(0, "/tmp/probe.pyz")
-from modelops_vllm._engine import options, probe_options
+from modelops_vllm._gates.model import probe_options
+from modelops_vllm._spec import options
 from vllm.entrypoints.cli.serve import ServeSubcommand
 from vllm.utils.argparse_utils import FlexibleArgumentParser
 parser = FlexibleArgumentParser()
@@ -70,7 +71,7 @@ def test_vllms_own_parser_reads_back_what_was_written(server, release):
         written.append(options)
 
     collect()
-    put(server, "/tmp/probe.pyz", _bundle.pack(probe))
+    put(server, "/tmp/probe.pyz", bundle.pack(probe))
     put(server, "/tmp/written.json", json.dumps(written))
     put(server, "/tmp/parse.py", PARSE)
 
@@ -127,6 +128,7 @@ def test_misplaced_heads_in_one_layer_pass_fact_and_fail_drift(server, release, 
     assert "Log-probabilities differ" in result["msg"]
 
 
+@pytest.mark.journey
 def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_client(server, inventory):
     nonsense = {"load-format": "dummy", "served-model-name": "nonsense", "max-model-len": 256}
 

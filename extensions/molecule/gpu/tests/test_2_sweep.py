@@ -2,7 +2,8 @@ import json
 import shutil
 
 from lab.client import Poller, ask
-from lab.gpu_host import current, play
+from lab.drive import Run
+from lab.gpu_host import INVENTORY, NAME, current
 from lab.places import CHECKOUT
 
 RESULTS = CHECKOUT / "build/gpu-sweep"
@@ -14,7 +15,8 @@ def test_a_sweep_measures_1_to_256_users_with_and_without_ngram_and_puts_the_rel
     shutil.rmtree(RESULTS, ignore_errors=True)
 
     with Poller(gateway, pause=1) as client:
-        run = play("sweep", sweep={**SPACE, "model": "gpu-scenario"}, vllm_sweep_dir=str(RESULTS))
+        given = {"sweep": {**SPACE, "model": "gpu-scenario"}, "vllm_sweep_dir": str(RESULTS)}
+        run = Run("sweep", INVENTORY, "--limit", NAME, **given).wait()
 
     assert (run.status, run.outcomes) == (0, ["swept"]), run
     (folder,) = RESULTS.iterdir()

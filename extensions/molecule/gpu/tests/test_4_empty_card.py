@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine.options import to_argv
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.options import to_argv
 
 from lab.gpu_host import Bare, journal, module, play, shell
 

@@ -1,4 +1,4 @@
-"""In order: single hosts that serve `blue` become a group, which meets each fault and is then dissolved."""
+"""Single hosts that serve `blue` become a group that serves `green`, which meets each fault and is dissolved."""
 
 import json
 from pathlib import Path
@@ -46,7 +46,21 @@ def _no_client_hears_from_a_candidate():
     assert "bad" not in client.story
 
 
-def test_a_limit_that_cuts_the_group_and_cards_that_differ_are_refused():
+@pytest.fixture
+def single():
+    if [ask(gateway(host)).source for host in HOSTS] != ["blue"] * 3:
+        run = Run("pivot", INVENTORY).wait()
+        assert run.status == 0, run
+
+
+@pytest.fixture
+def grouped():
+    if not the_group_serves("green"):
+        run = begin("green").wait()
+        assert run.status == 0, run
+
+
+def test_a_limit_that_cuts_the_group_and_cards_that_differ_are_refused(single):
     cut = begin("green", "--limit", "lab74,lab75").wait()
     shell(WORKERS[1], "touch /etc/lab-b300")
     mixed = begin("green").wait()
@@ -59,7 +73,8 @@ def test_a_limit_that_cuts_the_group_and_cards_that_differ_are_refused():
     assert "changed: [" not in cut.output + mixed.output
 
 
-def test_a_crash_on_a_worker_returns_each_host_to_its_own_release():
+@pytest.mark.journey
+def test_a_crash_on_a_worker_returns_each_host_to_its_own_release(single):
     set_fault(WORKERS[0], "bad", "crash")
     with Poller(gateway(WORKERS[1])) as client:
         run = begin("bad").wait()
@@ -70,7 +85,8 @@ def test_a_crash_on_a_worker_returns_each_host_to_its_own_release():
     assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
 
 
-def test_single_hosts_become_one_replica_with_one_gateway():
+@pytest.mark.journey
+def test_single_hosts_become_one_replica_with_one_gateway(single):
     run = begin("green").wait()
     assert run.outcomes == ["switched"] * 3, run
     assert len({row["serving"] for row in run.hosts.values()}) == 1
@@ -83,7 +99,7 @@ def test_single_hosts_become_one_replica_with_one_gateway():
     assert Run("verify", INVENTORY).wait().outcomes == ["verified"] * 3
 
 
-def test_a_part_of_a_serving_group_cannot_be_pivoted_or_removed():
+def test_a_part_of_a_serving_group_cannot_be_pivoted_or_removed(grouped):
     for playbook in ("pivot", "rollback", "remove"):
         run = Run(playbook, INVENTORY, "--limit", "lab75").wait()
         assert run.status, run
@@ -91,21 +107,21 @@ def test_a_part_of_a_serving_group_cannot_be_pivoted_or_removed():
     assert the_group_serves("green")
 
 
-def test_a_killed_worker_restarts_the_group():
+def test_a_killed_worker_restarts_the_group(grouped):
     before = {invocation(host) for host in HOSTS}
     shell(WORKERS[0], "systemctl kill --signal=KILL 'vllm-green-*'")
     wait_for(lambda: not {"", *before} & {invocation(host) for host in HOSTS})
     wait_for(lambda: the_group_serves("green"))
 
 
-def test_a_worker_that_reboots_restarts_the_group():
+def test_a_worker_that_reboots_restarts_the_group(grouped):
     before = invocation(HEAD)
     lab("power-cycle", WORKERS[1])
     wait_for(lambda: invocation(HEAD) not in ("", before))
     wait_for(lambda: the_group_serves("green"))
 
 
-def test_a_silent_worker_closes_the_gateway_once_the_engine_hangs():
+def test_a_silent_worker_closes_the_gateway_once_the_engine_hangs(grouped):
     WORKERS[1].power_off()
     wait_for(lambda: ask(gateway(HEAD)).source == CLOSED, 180)
     assert "lab76 does not answer, and neither does the engine" in shell(HEAD, "journalctl -u vllm-node")
@@ -114,7 +130,7 @@ def test_a_silent_worker_closes_the_gateway_once_the_engine_hangs():
 
 
 @pytest.mark.parametrize("victim", ["controller", "head", "worker"])
-def test_a_death_in_the_middle_of_a_switch_brings_the_whole_group_back(victim):
+def test_a_death_in_the_middle_of_a_switch_brings_the_whole_group_back(victim, grouped):
     set_fault(WORKERS[0], "bad", "hang")
     run = begin("bad")
     wait_for(lambda: all(running(host) == ["bad"] for host in WORKERS), 180)
@@ -129,7 +145,7 @@ def test_a_death_in_the_middle_of_a_switch_brings_the_whole_group_back(victim):
     assert "did not stop" not in shell(HEAD, "journalctl -u vllm-muster")
 
 
-def test_a_rollback_that_a_lost_worker_defeated_is_finished_when_it_returns():
+def test_a_rollback_that_a_lost_worker_defeated_is_finished_when_it_returns(grouped):
     set_fault(WORKERS[0], "bad", "hang")
     run = begin("bad", vllm_service_stall_timeout=8)
     wait_for(lambda: running(WORKERS[1]) == ["bad"], 180)
@@ -141,7 +157,7 @@ def test_a_rollback_that_a_lost_worker_defeated_is_finished_when_it_returns():
     wait_for(lambda: the_group_serves("green"))
 
 
-def test_the_group_is_dissolved_and_brought_back_by_a_rollback():
+def test_the_group_is_dissolved_and_brought_back_by_a_rollback(grouped):
     single = Run("pivot", INVENTORY).wait()
     assert single.outcomes == ["switched"] * 3, single
     assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
@@ -149,9 +165,18 @@ def test_the_group_is_dissolved_and_brought_back_by_a_rollback():
     back = Run("rollback", INVENTORY).wait()
     assert back.outcomes == ["switched"] * 3, back
     assert the_group_serves("green")
-    forth = Run("rollback", INVENTORY).wait()
-    assert forth.outcomes == ["switched"] * 3, forth
-    assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
+    again = Run("rollback", INVENTORY).wait()
+    assert again.outcomes == ["unchanged"] * 3, again
+
+
+def test_other_cards_give_the_whole_group_new_units(grouped):
+    before = record(WORKERS[0])["current"]
+    others = [index for index in range(8) if index not in before["replicas"][0]["gpus"]]
+    run = begin("green", vllm_service_gpus=others).wait()
+    assert run.outcomes == ["switched"] * 3, run
+    after = record(WORKERS[0])["current"]
+    assert (after["replicas"][0]["gpus"], after["id"] != before["id"]) == (others, True)
+    assert the_group_serves("green")
 
 
 @pytest.fixture
@@ -163,14 +188,14 @@ def pair(tmp_path):
     return lambda playbook, **more: Run(playbook, INVENTORY, *options, vllm_pivot_batches=[1], **more).wait()
 
 
-def test_a_new_group_is_taken_back_when_a_later_host_fails(pair):
+def test_a_new_group_is_taken_back_when_a_later_host_fails(pair, single):
     set_fault(HOSTS[2], "green", "crash")
     run = pair("pivot", model="green", vllm_pivot_take_back=True)
     assert run.outcomes == ["taken back", "taken back", "rolled back"], run
     assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
 
 
-def test_a_group_is_one_canary_and_a_workflow_returns_all_of_it(pair):
+def test_a_group_is_one_canary_and_a_workflow_returns_all_of_it(pair, single):
     before = {host: row["serving"] for host, row in pair("status").hosts.items()}
     canary = pair("pivot", model="green", vllm_pivot_max_hosts=1)
     assert canary.outcomes == ["switched", "switched", "staged"], canary
@@ -180,7 +205,7 @@ def test_a_group_is_one_canary_and_a_workflow_returns_all_of_it(pair):
     assert [ask(gateway(host)).source for host in HOSTS] == ["blue"] * 3
 
 
-def test_remove_leaves_no_unit_on_any_node():
+def test_remove_leaves_no_unit_on_any_node(grouped):
     run = Run("remove", INVENTORY).wait()
     assert run.outcomes == ["removed"] * 3, run
     assert [shell(host, "find /etc/systemd/system -name 'vllm-*'") for host in HOSTS] == [""] * 3

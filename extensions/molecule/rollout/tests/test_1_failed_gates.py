@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 import stored
 
 from lab.drive import put, record, shell
@@ -28,12 +29,14 @@ def faulty(fault):
     return {"model": "bad", "vllm_pivot_env": {"STANDIN_FAULT": fault}}
 
 
+@pytest.mark.journey
 def test_a_crash_on_the_canary_is_diagnosed_and_reaches_no_other_host(fleet):
     run = fleet.run("pivot", **faulty("crash"))
 
     assert run.status != 0
     assert run.outcomes == ["rolled back", "staged", "staged"], run
     assert "kv_cache_too_small: ValueError: No available memory" in run.output
+    assert "ExecStart" not in run.output, "the failed step printed the host's record"
     assert "lab21 pass warn pass warn pass fail pass rolled back blue tp4" in " ".join(run.output.split())
     assert [fleet.story(host) for host in fleet.hosts] == [["blue", "-", "blue"], ["blue"], ["blue"]]
     assert shell(fleet.hosts[0], "ls /etc/systemd/system | grep -c vllm-bad || true") == "0"
@@ -54,8 +57,8 @@ def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_
 
     assert run.outcomes == ["rolled back"] * 3, run
     assert stored.lost_keys("reports/failed.json", {"format": 1, "hosts": run.hosts}) == []
-    # Only a warning, since the layout is another.
-    assert "regression: warn. tok_s_user fell from" in run.output
+    # Another layout does not explain so large a fall.
+    assert "regression: fail. tok_s_user fell from" in run.output
     assert re.search(r"lab23 +tok/s/user, 8/8 at 2 +[\d.]+ +[45]\.\d +-\d\d%", run.output), run
     assert "lab23  seconds to start" in run.output
     for host, (_, gate, said) in zip(fleet.hosts, cases):
@@ -103,6 +106,7 @@ def test_someone_elses_process_on_a_needed_gpu_is_named_and_left_alone(fleet):
 
 def test_a_disk_that_fills_up_during_the_switch_does_not_block_the_rollback(fleet):
     host, state = fleet.hosts[0], "/var/lib/modelops-vllm"
+    assert [fleet.run("pivot", host, model=name).status for name in ("green", "blue")] == [0, 0]
     shell(
         host, f"cp -a {state} /tmp/state; mount -t tmpfs -o size=300m,mode=755 tmpfs {state}; mv /tmp/state/* {state}"
     )
@@ -121,7 +125,7 @@ def test_a_disk_that_fills_up_during_the_switch_does_not_block_the_rollback(flee
         assert "has only 0 MiB free" in again.output
     finally:
         shell(host, f"rmdir /tmp/state; umount {state}")
-    assert fleet.story(host) == ["blue", "-", "blue"]
+    assert fleet.story(host) == ["blue", "green", "blue", "-", "blue"]
 
 
 def test_a_rollback_that_fails_says_so_loudly_and_serves_no_nonsense(fleet):

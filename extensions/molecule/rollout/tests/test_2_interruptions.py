@@ -3,6 +3,8 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from lab.client import ask, session
 from lab.drive import gateway, lab, record, shell, wait_for
 
@@ -10,7 +12,7 @@ SLOW_START = {"model": "bad", "vllm_pivot_env": {"STANDIN_FAULT": "slow-start"}}
 SLOW_GATES = {
     "model": "bad",
     "vllm_pivot_env": {"STANDIN_TOKEN_SECONDS": 0.3},
-    "vllm_pivot_bench": {"concurrency": [1], "input_len": 8, "output_len": 8, "rounds": 1},
+    "vllm_pivot_bench": {"concurrency": [1], "input_len": 8, "output_len": 8, "rounds": 1, "on_regression": "ignore"},
 }
 SETTLED = "[ ! -e /run/modelops-vllm/switch.json ]"
 
@@ -36,6 +38,7 @@ def kill_when(fleet, host, phase, **variables):
     fleet.wait_until(host, SETTLED)
 
 
+@pytest.mark.journey
 def test_hosts_revert_by_themselves_when_the_controller_is_killed_in_the_start_the_smoke_test_or_the_bench(fleet):
     phases = ["grep -qs 'loading weights' /run/modelops-vllm/job.json", ran("vllm_smoke"), ran("vllm_bench")]
 
@@ -83,6 +86,7 @@ def test_a_kill_during_the_drain_loses_no_stream_and_a_second_pivot_is_refused_u
     pivot.wait()
 
 
+@pytest.mark.journey
 def test_a_host_that_loses_power_mid_switch_comes_up_on_the_last_good_release(fleet):
     host = fleet.hosts[2]
     pivot = fleet.begin("pivot", host, **SLOW_START)

@@ -19,7 +19,7 @@ fi
 exec /usr/bin/systemctl "$@"
 """
 FAILS_ONCE = """#!/bin/sh
-case "$*" in "enable vllm-green"*) rm /usr/local/bin/systemctl; exit 1;; esac
+case "$*" in "enable --no-reload vllm-green"*) rm /usr/local/bin/systemctl; exit 1;; esac
 exec /usr/bin/systemctl "$@"
 """
 
@@ -42,7 +42,7 @@ def older(host):
     known, port = record(host), replica(host)["port"]
     text = json.dumps({**known["current"], "since": "2026-01-01T00:00:00Z"})
     current = json.loads(text.replace("blue", "grey").replace(str(port), str(port + 50)))
-    return json.dumps({**known, "current": current})
+    return json.dumps({"format": 2, "services": {"default": {**known, "current": current}}})
 
 
 def point_gateway_at(host, port, *, then="systemctl reload vllm-gateway; sleep 1"):
@@ -68,7 +68,7 @@ def test_a_lost_record_an_old_one_and_old_routes_are_put_right_and_no_client_hea
     assert "grey" in shell(old, "cat /var/lib/modelops-vllm/record.replaced")
 
 
-@pytest.mark.parametrize("verb", ["reload", pytest.param("restart", marks=pytest.mark.long)])
+@pytest.mark.parametrize("verb", ["reload", "restart"])
 def test_a_commit_survives_the_gateway_reading_its_files_again_at_every_step(fleet, verb):
     host = fleet.hosts[0]
     put(host, "/usr/local/bin/systemctl", DISTURBS_A_COMMIT % verb, "755")
@@ -80,7 +80,6 @@ def test_a_commit_survives_the_gateway_reading_its_files_again_at_every_step(fle
     assert (answerers(fleet, host), fleet.story(host)[-1]) == (["blue", "green"], "green")
 
 
-@pytest.mark.long
 def test_without_any_evidence_nothing_is_touched_and_both_remedies_work(fleet):
     hosts = lost, old = fleet.hosts[:2]
     names = [replica(host)["unit"] for host in hosts]
@@ -101,7 +100,6 @@ def test_without_any_evidence_nothing_is_touched_and_both_remedies_work(fleet):
     assert [fleet.story(host)[-1] for host in hosts] == ["blue"] * 2
 
 
-@pytest.mark.long
 def test_the_advice_for_a_damaged_record_works_and_a_boot_trusts_no_old_record(fleet):
     damaged, old = fleet.hosts[:2]
     before = [record(host)["current"] for host in (damaged, old)]
@@ -121,7 +119,6 @@ def test_the_advice_for_a_damaged_record_works_and_a_boot_trusts_no_old_record(f
     assert [record(host)["current"] for host in (damaged, old)] == before
 
 
-@pytest.mark.long
 def test_a_deleted_unit_a_moved_one_and_an_added_server_leave_nothing_behind(fleet):
     deleted, moved, added = fleet.hosts
     shell(deleted, f"rm /etc/systemd/system/{replica(deleted)['unit']}; systemctl daemon-reload")
@@ -136,7 +133,7 @@ def test_a_deleted_unit_a_moved_one_and_an_added_server_leave_nothing_behind(fle
     status = fleet.run("status")
     run = fleet.run("pivot", model="green", vllm_pivot_batches=[3])
 
-    assert status.outcomes == ["drifted"] * 3, status
+    assert status.outcomes == ["drifted", "not answering", "drifted"], status
     assert run.outcomes == ["switched", "rolled back", "rolled back"], run
     assert [answerers(fleet, host) for host in fleet.hosts] == [["blue", "green"], ["blue"], ["blue"]]
     assert [fleet.story(host)[-1] for host in fleet.hosts] == ["green", "blue", "blue"]
@@ -144,7 +141,6 @@ def test_a_deleted_unit_a_moved_one_and_an_added_server_leave_nothing_behind(fle
     assert fleet.run("status").outcomes == ["recorded"] * 3
 
 
-@pytest.mark.long
 def test_a_commit_that_fails_after_the_records_write_is_finished_and_reported_as_a_switch(fleet):
     host = fleet.hosts[0]
     put(host, "/usr/local/bin/systemctl", FAILS_ONCE, "755")

@@ -7,8 +7,6 @@ import pytest
 from lab.drive import record, shell
 from lab.places import CHECKOUT
 
-pytestmark = pytest.mark.long
-
 
 @pytest.fixture
 def together(fleet, tmp_path):

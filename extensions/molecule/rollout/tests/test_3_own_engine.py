@@ -46,7 +46,6 @@ def test_an_upgrade_shows_in_status_fails_its_gates_and_is_not_started_by_a_boot
     wait_for(lambda: ask(gateway(HOST)).status == 503)
 
 
-@pytest.mark.long
 def test_the_same_build_installed_again_starts_and_a_sound_change_is_gated_as_another_release(fleet, passed):
     shell(HOST, f"{INSTALL} systemctl restart {passed['replicas'][0]['unit']}")
     wait_for(lambda: ask(gateway(HOST)).source == "green")

@@ -3,7 +3,9 @@
 import base64
 import json
 
-from ansible_collections.modelops.vllm.plugins.module_utils._release import unit
+import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._host import systemd
+from ansible_collections.modelops.vllm.plugins.module_utils._service import unit_text
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,12 +41,13 @@ ECHO = "import json, os, sys; json.dump([sys.argv[1:], dict(os.environ)], open('
 
 @settings(max_examples=15, deadline=None, database=None)
 @given(st.lists(TEXT, min_size=20, max_size=40))
+@pytest.mark.journey
 def test_any_text_reaches_the_process_as_written_through_real_systemd(texts):
     arguments = [*TRAPS, "", *texts]
     # systemd itself drops a variable that holds one of Unicode's non-characters; profiles refuse those.
-    variables = {f"V{n}": text for n, text in enumerate(arguments) if unit.systemd.fits_environment(text)}
-    text = f"[Service]\nType=oneshot\n{unit.environment_lines(variables)}\n"
-    text += f"ExecStart=/usr/bin/python3 -X utf8{unit.argument_lines(['-c', ECHO, *arguments])}\n"
+    variables = {f"V{n}": text for n, text in enumerate(arguments) if systemd.fits_environment(text)}
+    text = f"[Service]\nType=oneshot\n{unit_text.environment_lines(variables)}\n"
+    text += f"ExecStart=/usr/bin/python3 -X utf8{unit_text.argument_lines(['-c', ECHO, *arguments])}\n"
     write = f"base64 -d <<< {base64.b64encode(text.encode()).decode()} > /run/systemd/system/echo.service"
 
     argv, environment = json.loads(

@@ -3,22 +3,22 @@
 import json
 import signal
 
-import pytest
-
 from lab.drive import shell, wait_for
 
 SPACE = {"layouts": "tp8,tp4,tp3", "speculative": [False, True], "lengths": "16/100", "concurrency": "1,2", "rounds": 1}
 JOURNAL = "/var/lib/modelops-vllm/sweeps/*.json"
 
 
-@pytest.mark.long
 def test_a_killed_sweep_puts_the_releases_back_and_the_next_one_fills_the_gaps(fleet, tmp_path):
     hosts = good, crashing = fleet.hosts[:2]
     given = {"model": "green", "sweep": SPACE, "vllm_sweep_dir": str(tmp_path), "vllm_sweep_target": "10"}
     fleet.set_fault(crashing, "green", "crash")
 
     killed = fleet.begin("sweep", *hosts, **given)
-    wait_for(lambda: "(item=tp8, 16/100 at 1)" in killed.output or killed.process.poll() is not None, 240)
+    wait_for(
+        lambda: "100 out, for 1 users" in killed.output or killed.process.poll() is not None,
+        240,
+    )
     killed.process.kill()
     first = killed.wait()
     assert first.status == -signal.SIGKILL, first
@@ -44,3 +44,27 @@ def test_a_killed_sweep_puts_the_releases_back_and_the_next_one_fills_the_gaps(f
     for host in hosts:
         assert (set(fleet.story(host)), fleet.story(host)[-1]) == ({"blue", "-"}, "blue")
         assert shell(host, f"ls /etc/systemd/system {JOURNAL} 2>/dev/null | grep -c sweep || true") == "0"
+
+
+def test_a_sweep_leaves_a_host_serving_unless_all_are_named(fleet, tmp_path):
+    given = {"model": "green", "sweep": SPACE, "vllm_sweep_dir": str(tmp_path)}
+    names, spared = ",".join(host.name for host in fleet.hosts), fleet.hosts[2]
+
+    def check(limit):
+        return fleet.run("sweep", options=["--check", "--limit", limit], **given)
+
+    refused = [fleet.run("sweep", **given), check("vllm")]
+    allowed = [check(names), check(f"all:!{spared.name}")]
+    assert [fleet.story(host) for host in fleet.hosts] == [["blue"]] * 3
+    shell(spared, "systemctl stop vllm-gateway")
+    try:
+        refused.append(check(f"all:!{spared.name}"))
+    finally:
+        shell(spared, "systemctl start vllm-gateway")
+
+    assert [run.status for run in allowed] == [0, 0], allowed
+    for run in refused:
+        assert run.status != 0
+        assert "every host that serves" in " ".join(run.output.split()), run
+        assert "Lock the host" not in run.output
+    assert f"--limit {names}" in " ".join(refused[0].output.split())

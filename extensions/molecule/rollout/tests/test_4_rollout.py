@@ -14,7 +14,7 @@ from lab.drive import gateway, put, record, shell, wait_for
 
 HOOK = """
 - name: Note the hook
-  ansible.builtin.lineinfile: {path: /run/hooks, line: "%s {{ vllm_pivot_state.serving.split()[0] }}", create: true}
+  ansible.builtin.shell: echo %s $(ls /etc/systemd/system/*.wants | grep -o -e blue -e green) >> /run/hooks
 """
 
 
@@ -24,10 +24,13 @@ def chunks(host, **length):
         return [(time.monotonic(), line) for line in response.iter_lines(chunk_size=None) if line]
 
 
+@pytest.mark.journey
 def test_side_by_side_the_whole_fleet_switches_and_back_without_a_failed_request(fleet, tmp_path):
     canary = fleet.hosts[0]
     for name in ("before", "after"):
         (tmp_path / f"{name}.yml").write_text(HOOK % name)
+    for host in fleet.hosts:
+        shell(host, "rm -f /run/hooks")
     home = record(canary)["current"]["release"]["home"]
     shell(canary, f"cd {home}; runuser -u vllm -- sh -c 'mkdir -p .cache; echo built > .cache/kernel'")
     old_gpus = record(canary)["current"]["replicas"][0]["gpus"]
@@ -104,7 +107,6 @@ def test_a_sampler_out_of_memory_is_cured_once_and_reported(fleet):
     assert fleet.story(host) == ["blue", "green"]
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("empty", ["", None])
 def test_with_every_variable_empty_the_canary_still_goes_first_and_alone(fleet, empty):
     names = set(PUBLIC_VARIABLES) - {"vllm_pivot_report_file"}

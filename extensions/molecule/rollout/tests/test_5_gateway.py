@@ -1,7 +1,11 @@
 """The key, TLS, and another HAProxy on the same host."""
 
+import contextlib
 import hashlib
+import json
 import re
+import ssl
+from http.client import HTTPSConnection
 from pathlib import Path
 
 import pytest
@@ -42,7 +46,8 @@ def secured(tmp_path_factory):
     Path(client.verify).write_text(shell(HOST, "cat /root/cert.pem"))
     secrets = {"vllm_gateway_api_key": KEY, "vllm_model_token": TOKEN}
     run = Run("pivot", INVENTORY, "--limit", HOST.name, "--diff", "-vvv", **TLS, **secrets).wait()
-    assert run.outcomes == ["unchanged"], run
+    assert run.outcomes == ["updated"], run
+    assert "updated: the gateway's key" in run.hosts[HOST.name]["notes"]
     return run, client, theirs
 
 
@@ -76,6 +81,30 @@ def test_the_key_opens_inference_and_health_and_metrics_need_none(secured):
     assert answer.json()["model"] == "blue"
     assert client.get(f"{URL}/health", timeout=5).status_code == 200
     assert client.get(f"{URL}/metrics/0", timeout=5).text.startswith("vllm:generation_tokens_total")
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("GET /v1/models?limit=1", 200),
+        ("GET /v1/responses/resp_0f3a", 200),
+        (f"GET {URL}/v1/models", 200),
+        ("OPTIONS /v1/completions", 200),
+        ("POST /scale_elastic_ep", 404),
+        (f"POST {URL}/scale_elastic_ep", 404),
+        ("OPTIONS /scale_elastic_ep", 404),
+        ("POST /v1/load_lora_adapter", 404),
+        ("POST /v1/completions/../../sleep", 404),
+        ("GET /v1/responses/%2e%2e", 404),
+        ("DELETE /v1/models", 404),
+    ],
+)
+def test_the_key_opens_only_the_listed_routes(secured, line, status):
+    trust = ssl.create_default_context(cafile=secured[1].verify)
+    with contextlib.closing(HTTPSConnection(HOST.address, GATEWAY_PORT, context=trust, timeout=5)) as connection:
+        connection.request(*line.split(), headers={"Authorization": f"Bearer {KEY}"})
+        response = connection.getresponse()
+        assert (response.status, "error" in json.load(response)) == (status, status == 404)
 
 
 def test_no_secret_is_in_the_output_the_journal_or_a_file(secured):
@@ -122,5 +151,5 @@ def test_the_words_of_the_refusal_take_both_away(secured):
 
     run = Run("pivot", INVENTORY, "--limit", HOST.name, *words).wait()
 
-    assert run.outcomes == ["unchanged"], run
+    assert run.outcomes == ["updated"], run
     assert ask(gateway(HOST)).source == "blue"

@@ -20,7 +20,8 @@ def test_a_sweep_writes_every_output_agrees_with_vllms_log_and_puts_the_release_
     shutil.rmtree(RESULTS, ignore_errors=True)
 
     with Poller(gateway(HOST), pause=2) as client:
-        run = Run("sweep", INVENTORY, sweep="smollm2-ngram", vllm_sweep_target=1, vllm_sweep_dir=str(RESULTS)).wait()
+        given = {"sweep": "smollm2-ngram", "vllm_sweep_target": 1, "vllm_sweep_dir": str(RESULTS)}
+        run = Run("sweep", INVENTORY, "--limit", HOST.name, **given).wait()
 
     assert (run.status, run.outcomes) == (0, ["swept"]), run
     assert client.story[:2] == ["smollm2-135m", "service_unavailable 10"]

@@ -1,6 +1,8 @@
-"""In order: a hand-written unit holds every card and the public port, survives each failure, and is then replaced."""
+"""A hand-written unit holds every card and the public port. It survives each failure, and a commit replaces it."""
 
 from pathlib import Path
+
+import pytest
 
 from lab.client import Poller, ask
 from lab.drive import Run, gateway, lab, record, shell, wait_for
@@ -22,6 +24,14 @@ def answerers(client):
     return [source for source in client.story if source in ("by-hand", "blue", "bad")]
 
 
+@pytest.fixture(autouse=True)
+def _the_hand_written_unit_serves():
+    if ask(gateway(HOST)).source != "by-hand":
+        assert Run("remove", INVENTORY).wait().status == 0
+        shell(HOST, "rm -f /run/modelops-vllm/lease.json; systemctl enable --now vllm")
+        wait_for(lambda: ask(gateway(HOST)).source == "by-hand")
+
+
 def test_a_unit_that_is_not_named_is_left_alone():
     run = begin(vllm_service_take_over="").wait()
     assert run.outcomes == ["failed"], run
@@ -31,6 +41,7 @@ def test_a_unit_that_is_not_named_is_left_alone():
     assert ask(gateway(HOST)).source == "by-hand"
 
 
+@pytest.mark.journey
 def test_a_failed_gate_brings_it_back():
     with Poller(gateway(HOST)) as client:
         run = begin(model="bad", vllm_pivot_env={"STANDIN_FAULT": "nonsense"}).wait()
@@ -50,6 +61,7 @@ def test_a_reboot_in_the_middle_of_the_switch_brings_it_back():
     assert state_of("vllm-gateway") == ["inactive", "disabled"]
 
 
+@pytest.mark.journey
 def test_the_commit_disables_it_and_keeps_its_file():
     text = shell(HOST, "cat /etc/systemd/system/vllm.service")
     preview = begin("--check").wait()
@@ -67,6 +79,7 @@ def test_the_commit_disables_it_and_keeps_its_file():
 
 
 def test_an_engine_edited_by_hand_is_named_and_replaced_by_a_clean_copy():
+    assert begin().wait().outcomes == ["switched"]
     edited = record(HOST)["current"]["release"]["engine"]["path"]
     shell(HOST, f"echo 'DEBUG = True' >> {edited}/lib/*/site-packages/vllm/server.py")
     refused = begin().wait()

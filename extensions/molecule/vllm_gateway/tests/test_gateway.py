@@ -23,3 +23,14 @@ def test_a_new_key_takes_the_old_ones_place_without_a_restart():
     assert run.status == 0, run
     wait_for(lambda: (status("sk-lab"), status("sk-new")) == (401, 503), 10)
     assert shell(HOST, start) == before
+
+
+def test_the_key_goes_only_when_that_is_asked_for(monkeypatch):
+    """It comes last, since the next role's example has no key."""
+    monkeypatch.delenv("VLLM_API_KEY")
+    refused = converge("vllm_gateway")
+    assert refused.status != 0, refused
+    assert status("sk-wrong") == 401
+    run = converge("vllm_gateway", vllm_gateway_allow_open=True)
+    assert run.status == 0, run
+    wait_for(lambda: status("sk-wrong") == 503, 10)

@@ -30,3 +30,20 @@ def test_check_mode_names_the_compilers_and_installs_none():
 def test_root_is_refused_as_the_account():
     run = converge("vllm_host", vllm_host_user="root")
     assert (run.status != 0, "other than root" in " ".join(run.output.split())) == (True, True), run
+
+
+def test_an_account_that_exists_is_used_as_it_is():
+    account = "getent passwd ann; id ann"
+    before = shell(HOST, f"id ann >/dev/null 2>&1 || useradd --create-home --shell /bin/bash ann; {account}")
+    run = converge("vllm_host", vllm_host_user="ann")
+    assert (run.status, shell(HOST, account)) == (0, before), run
+
+
+def test_needrestart_is_told_to_leave_the_collections_units_alone():
+    """It reads its settings as Perl, and restarts a unit unless a pattern in `override_rc` gives 0."""
+    program = """
+        do "/etc/needrestart/conf.d/modelops-vllm.conf"; %rules = %{$nrconf{override_rc}};
+        print join " ", grep { $unit = $_; grep { $unit =~ $_ && !$rules{$_} } keys %rules } @ARGV
+    """
+    left_alone = shell(HOST, f"perl -e '{program}' vllm-gateway.service vllm-m-tp1-r0-1.service ssh.service")
+    assert left_alone == "vllm-gateway.service vllm-m-tp1-r0-1.service"

@@ -81,7 +81,7 @@ def test_the_playbook_keeps_a_host_that_is_out_of_reach_and_drops_one_that_has_l
 def test_a_groups_worker_has_no_gateway_and_no_target(tmp_path):
     path = "/var/lib/modelops-vllm/record.json"
     known = json.loads(shell(HOST, f"cat {path}"))
-    known["current"]["release"]["group"] = {"rank": 1, "port": 29501, "nodes": []}
+    known["services"]["default"]["current"]["release"]["group"] = {"name": "g", "rank": 1, "port": 29501, "nodes": []}
     for each in (path, "/etc/modelops-vllm/record-copy.json"):
         put(HOST, each, json.dumps(known))
     shell(HOST, "systemctl stop vllm-watchdog.timer vllm-revert.timer; rm /etc/modelops-vllm/gateway/haproxy.cfg")

@@ -1,0 +1,36 @@
+---
+# vLLM 0.36.0 has its own code for these, so their recipes are read without trust-remote-code.
+- MiniMaxAI/MiniMax-M2.5
+- MiniMaxAI/MiniMax-M2.7
+- MiniMaxAI/MiniMax-M3
+- MiniMaxAI/MiniMax-M3-MXFP8
+- Qwen/Qwen2.5-7B-Instruct
+- Qwen/Qwen3-235B-A22B-FP8
+- Qwen/Qwen3-30B-A3B
+- Qwen/Qwen3-32B
+- Qwen/Qwen3-8B
+- Qwen/Qwen3.5-122B-A10B
+- Qwen/Qwen3.5-27B
+- Qwen/Qwen3.5-35B-A3B
+- Qwen/Qwen3.5-397B-A17B
+- Qwen/Qwen3.6-27B
+- Qwen/Qwen3.6-35B-A3B
+- deepseek-ai/DeepSeek-R1
+- deepseek-ai/DeepSeek-V2-Lite
+- deepseek-ai/DeepSeek-V3
+- deepseek-ai/DeepSeek-V3.1
+- deepseek-ai/DeepSeek-V3.2
+- deepseek-ai/DeepSeek-V4-Flash
+- deepseek-ai/DeepSeek-V4-Pro
+- google/gemma-3-27b-it
+- meta-llama/Llama-3.1-8B-Instruct
+- nvidia/GLM-5-NVFP4
+- nvidia/MiniMax-M2.5-NVFP4
+- nvidia/MiniMax-M2.7-NVFP4
+- nvidia/MiniMax-M3-NVFP4
+- openai/gpt-oss-120b
+- openai/gpt-oss-20b
+- zai-org/GLM-5
+- zai-org/GLM-5-FP8
+- zai-org/GLM-5.1
+- zai-org/GLM-5.1-FP8

@@ -1,0 +1,87 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Takes one step of the rollout on the controller."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache, partial
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
+from ansible.utils.display import Display
+
+from ..module_utils._base import values
+from ..module_utils._base.errors import Refusal
+from ..plugin_utils._action import Action, Result
+from ..plugin_utils._rollout import facts, steps
+from ..plugin_utils._rollout.attempt import Command
+from ..plugin_utils._rollout.policy import Turn
+from ..plugin_utils._rollout.run import Run
+
+
+class ActionModule(Action):
+    OPTIONS = {  # noqa: RUF012
+        "step": {"type": "str", "required": True, "choices": list(steps.NAMES)},
+        "command": {"type": "str", "choices": [each.value for each in Command]},
+        "given": {"type": "dict", "default": {}},
+        "turn": {"type": "str", "default": "batch", "choices": [each.value for each in Turn]},
+        "results": {"type": "dict", "default": {}},
+        "gates": {"type": "list", "elements": "dict", "default": []},
+        "trial": {"type": "dict"},
+        "failure": {"type": "dict"},
+    }
+
+    def act(self, arguments: dict[str, Any]) -> Result:
+        known = self.task_vars
+        if arguments["step"] == "observe" and not self._are_later_tasks_run():
+            raise Refusal("A run is one piece, so --tags and --skip-tags cannot pick from it.", "Leave them out.")
+        if arguments["step"] == "start":  # once the gateway has closed, it would be outage
+            self.prepare("vllm_smoke", "vllm_bench")
+        self._run = Run(
+            host=known["inventory_hostname"],
+            arguments=arguments,
+            variables=cache(partial(self._variables_of, arguments["given"])),
+            call=self._call,
+            attempt_of=partial(facts.attempt_of, known["hostvars"]),
+            inventory=known["groups"],
+            batch=list(known["ansible_play_batch"]),
+            play_hosts=list(known["ansible_play_hosts_all"]),
+            check_mode=bool(self._task.check_mode),
+            owner=f"AWX job {known['awx_job_id']}" if "awx_job_id" in known else "a playbook",
+            report_file=self.variables.one("vllm_pivot_report_file"),
+            scratch=constants.DEFAULT_LOCAL_TMP,
+        )
+        attempts = steps.take(self._run)
+        if table := self._run.result.get("table"):
+            Display().display(f"\n{table}\n")
+        if arguments["step"] == "fail":  # nothing follows it
+            return self._run.result
+        if self._run.result.get("failed"):
+            hosts = {host: facts.set_aside(each, self._run.scratch) for host, each in attempts.items()}
+            return {**self._run.result, "hosts": hosts}
+        return {**self._run.result, "hosts": values.to_json(attempts)}
+
+    def _variables_of(self, given: Mapping[str, Any], role: str) -> dict[str, Any]:
+        """What a calling role gives comes last, out of reach of an empty extra variable."""
+        if role == "vllm_service":
+            return self.variables.of_switch()
+        return {**self.variables.of(role), **(given if role == "vllm_pivot" else {})}
+
+    def _call(self, module: str, arguments: Mapping[str, Any], patience: float) -> Result:
+        """A lost host is a failed step and not an unreachable one, so that the rollback and the report still run."""
+        try:
+            answer = self.follow(module, arguments, patience)
+        except AnsibleConnectionFailure as error:
+            return {"failed": True, "is_out_of_reach": True, "msg": f"The host is out of reach: {error.message}"}
+        if discovered := answer.get("ansible_facts"):  # the host's Python, which every task would look for again
+            self._run.result["ansible_facts"] = discovered
+        return answer
+
+    def _are_later_tasks_run(self) -> bool:
+        """This task alone has the tag `always`, so that it can tell."""
+        twin = self._task.copy()
+        twin.tags = []
+        return bool(
+            twin.evaluate_tags(self.task_vars["ansible_run_tags"], self.task_vars["ansible_skip_tags"], self.task_vars)
+        )

@@ -1,0 +1,82 @@
+"""What systemd runs on a host, with no controller: `job`, `revert`, `node`, `muster`, `watchdog SECONDS`."""
+
+from __future__ import annotations
+
+import sys
+import syslog
+import traceback
+from dataclasses import replace
+from typing import Any
+
+from .._base.checks import check
+from .._base.errors import Refusal
+from .._base.events import Event, Phase
+from .._host import paths
+from .._multinode import membership, node
+from .._multinode.head import Head
+from .._multinode.old_workers import wait_for_workers_to_stop
+from .._multinode.worker_monitor import nodes_of
+from .._service.host import Host
+from .._service.store import ServiceStore
+from .._switch import jobs
+from .._switch.readiness import StartFailed
+from .._switch.smoke_test import SmokeTest
+from .._switch.steps import Steps
+from . import watchdog
+
+
+def main() -> None:
+    run(Host(), SmokeTest(), *sys.argv[1:])
+
+
+def run(host: Host, smoke: SmokeTest, command: str, *arguments: str) -> None:
+    store = ServiceStore(host)
+    if command == "job":
+        if (job := jobs.last(host)) and not job.result:
+            _run_job(ServiceStore(host, job.service), job, smoke)
+    elif command == "node":
+        node.run(store)
+    elif command == "muster":
+        # systemd also runs this for a start of a head that is running already.
+        if (member := membership.load(host)) and not Head(store).state()["epoch"]:
+            wait_for_workers_to_stop(host, member.groups(store))
+    elif command == "revert":
+        with host.mutex():
+            if not jobs.revert_if_abandoned(store):
+                host.systemd.systemctl("stop", jobs.REVERT_TIMER)
+    else:
+        watchdog.patrol(store, float(arguments[0]))
+
+
+def _run_job(store: ServiceStore, job: jobs.Job, smoke: SmokeTest) -> None:
+    host, began = store.host, store.host.clock.monotonic()
+    events: list[Event] = []
+
+    def emit(phase: Phase, text: str) -> None:
+        host.systemd.log(text)
+        events.append(Event(phase, text, round(host.clock.monotonic() - began, 1), store.service))
+        jobs.save(host, replace(job, events=tuple(events)))
+
+    # A start is followed by a commit or a restore, and a failed commit by a restore.
+    ends_switch = job.name != "start"
+    try:
+        result = getattr(Steps(store, job, emit, nodes_of, smoke), job.name)()
+    except Exception as error:
+        result, ends_switch = _failure(host, job, error), job.name == "restore"
+    if ends_switch:
+        host.disk.remove(paths.SWITCH)
+    jobs.save(host, replace(job, events=tuple(events), result=result))
+
+
+def _failure(host: Host, job: jobs.Job, error: Exception) -> dict[str, Any]:
+    if isinstance(error, OSError):
+        error = Refusal.from_os_error(error)
+    if not isinstance(error, Refusal):
+        host.systemd.log(traceback.format_exc(), syslog.LOG_ERR)
+        error = Refusal(f"{error!r}.", f"This is a fault of the collection. See `journalctl -u {jobs.UNIT}`.")
+    if job.name == "restore":
+        host.systemd.log(f"ROLLBACK FAILED: {error}", syslog.LOG_CRIT)
+    else:
+        host.systemd.log(str(error), syslog.LOG_ERR)
+    diagnosis = {"diagnosis": error.diagnosis} if isinstance(error, StartFailed) else {}
+    return {"checks": [check(job.name, "fail", error.cause, error.remedy)], **diagnosis}

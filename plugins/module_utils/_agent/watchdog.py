@@ -1,0 +1,30 @@
+"""Restarts an engine that hangs behind a green /health. A busy one, whose counters move, is left alone."""
+
+from __future__ import annotations
+
+import syslog
+
+from .._host import paths
+from .._service import liveness
+from .._service.store import ServiceStore
+from .._spec.deployment import units
+from .._switch import jobs
+
+
+def patrol(store: ServiceStore, hang_timeout: float) -> None:
+    host, current = store.host, store.current()
+    if not current or jobs.switch(host) or jobs.running(host, "restore"):
+        return
+    before: dict[str, liveness.Watch] = host.disk.read_json(paths.WATCHDOG) or {}
+    after: dict[str, liveness.Watch] = {}
+    for unit, url in zip(units(current), current.urls):
+        if not host.systemd.is_active(unit):
+            continue
+        patience = min(liveness.PATIENCE, hang_timeout)
+        watch = liveness.watch(host, url, host.systemd.invocation(unit), before.get(unit), patience)
+        if watch and host.clock.monotonic() < watch["alive_at"] + hang_timeout:
+            after[unit] = watch
+        elif watch and not jobs.switch(host):
+            host.systemd.log(f"{unit} has done nothing for {hang_timeout:g} s. Restarting it.", syslog.LOG_ERR)
+            host.systemd.systemctl("try-restart", "--no-block", unit)
+    host.disk.write_json(paths.WATCHDOG, after)

@@ -1,0 +1,76 @@
+"""Turns `nightly` and branch names into commits, once for the whole fleet, and sees that they can be had."""
+
+from __future__ import annotations
+
+import copy
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .._base.errors import Refusal
+from .._spec import options
+from .._weights.hub import repository
+from .._weights.hub.headers import Remote
+from .._weights.hub.store import Store
+from . import cuda, source
+
+
+def pin(requests: dict[str, dict[str, Any]], *, endpoint: str | None, token: str | None) -> dict[str, dict[str, Any]]:
+    """Each host's request, with commits for its engine and snapshots, and its draft model as a local folder."""
+
+    @cache
+    def commit_of(repo: str, revision: str) -> str:
+        return repository.resolve(repo, revision, endpoint=endpoint, token=token)
+
+    pinned = copy.deepcopy(requests)
+    _pin_engines({host: request["engine"] for host, request in pinned.items()})
+    for request in pinned.values():
+        for snapshot in request["snapshots"]:
+            snapshot["commit"] = commit_of(snapshot["repo"], snapshot["revision"])
+            snapshot["path"] = str(
+                repository.snapshot_folder(Path(request["cache_dir"]), snapshot["repo"], snapshot["commit"])
+            )
+        if len(request["snapshots"]) > 1:
+            request["serve"] = options.merge(
+                request["serve"], {"speculative-config.model": request["snapshots"][1]["path"]}
+            )
+    return pinned
+
+
+def require_listed(snapshots: list[dict[str, str]], cache: Path, *, endpoint: str | None, token: str | None) -> None:
+    """A mirror can name a commit for a branch, and then have no files for it."""
+    for number, snapshot in enumerate(snapshots):
+        repo, commit = snapshot["repo"], snapshot["commit"]
+        if Store(repository.cache_folder(cache, repo)).manifest(commit).files:
+            continue
+        how = "`revision` beside the draft's `model` in the profile" if number else "-e revision=COMMIT"
+        remedy = f"If this Hub lacks that commit, name one that it has, with {how}."
+        try:
+            files = Remote(repo, commit, endpoint, token).sizes(recursive=True)
+        except Refusal as refusal:
+            cause = f"The files of {repo} at {commit} cannot be listed. {refusal.cause}"
+            raise Refusal(cause, f"{refusal.remedy} {remedy}") from refusal
+        if not files:
+            raise Refusal(f"The Hub lists no file of {repo} at {commit}.", remedy)
+
+
+def _pin_engines(engines: dict[str, dict[str, Any]]) -> None:
+    """Each gets a `leader`, the first of the hosts that can have the same packages, unless it is the only one."""
+
+    @cache
+    def variant_of(index: str, commit: str, variants: tuple[str, ...]) -> str:
+        return source.require_wheel(index, commit, variants)[0]
+
+    nightly = ""
+    alike: dict[str, list[str]] = {}
+    for host, engine in engines.items():
+        variants = cuda.variants(engine["variant"], engine.get("driver", ""))
+        if engine["source"] == "nightly":
+            # One commit for all variants and mirrors too: they do not move at the same moment.
+            engine["source"] = nightly = nightly or source.nightly_commit(engine["index"], variants)
+            variants = [variant_of(engine["index"], nightly, tuple(variants))]
+        kind = [engine["source"], variants, engine.get("pins"), engine.get("platform")]
+        alike.setdefault(str(kind), []).append(host)
+    for hosts in alike.values():
+        for host in hosts:
+            engines[host]["leader"] = hosts[0] if len(hosts) > 1 else ""

@@ -1,0 +1,123 @@
+"""Runs the engine's own load client."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..._base import fs
+from ..._base.commands import as_user, run
+from ..._base.errors import Refusal
+from ..._host import cell
+from ..endpoint import Endpoint
+from . import prompts, result
+from .shapes import Shape
+
+RUST_START_SECONDS, PYTHON_START_SECONDS = 5, 25
+SHARED = re.compile(r"PATH|LANG|LD_LIBRARY_PATH|HF_ENDPOINT|SSL_CERT_(FILE|DIR)|(?i:\w+_proxy)")
+
+
+@dataclass(frozen=True)
+class Client:
+    endpoint: Endpoint
+    engine: Path
+    tokenizer: str
+    kind: str = "auto"
+    range_ratio: float = 1
+    chat_template: bool = False
+    prompts: Sequence[str] = ()
+    trust_remote_code: bool = False
+    user: str | None = None
+
+    def program(self) -> Path:
+        """`vllm-rs` starts at once, where the Python client first spends seconds importing torch."""
+        found = [] if self.kind == "python" else self.engine.glob("lib/python*/site-packages/vllm/vllm-rs")
+        rust = next(filter(_can_bench, found), None)
+        if self.kind == "rust" and not rust:
+            raise Refusal(f"{self.engine} has no vllm-rs with a bench command.", "Set client to auto or python.")
+        return rust or self.engine / "bin/vllm"
+
+    def start_seconds(self) -> float:
+        """What it may take before its first request, on a busy host."""
+        return RUST_START_SECONDS if self.program().name == "vllm-rs" else PYTHON_START_SECONDS
+
+    def run(self, shape: Shape, requests: int, timeout: float) -> dict[str, Any]:
+        """The figures of the client's own result file."""
+        with tempfile.TemporaryDirectory(prefix="vllm-bench-") as scratch:
+            options = {
+                "backend": "openai-chat" if self.chat_template else "openai",
+                "endpoint": "/v1/chat/completions" if self.chat_template else "/v1/completions",
+                "base-url": self.endpoint.url,
+                "model": self.endpoint.model,
+                "tokenizer": self.tokenizer,
+                **self._dataset(shape, requests, Path(scratch)),
+                "max-concurrency": shape.concurrency,
+                "num-prompts": requests,
+                "temperature": 0,
+                # Prompts that the server has seen before would measure its prefix cache.
+                "seed": secrets.randbelow(2**31),
+                "percentile-metrics": "ttft,tpot,itl,e2el",
+                "metric-percentiles": "90,99,99.9",
+                "result-dir": scratch,
+                "result-filename": "result.json",
+            }
+            argv = [str(self.program()), "bench", "serve", "--ignore-eos", "--save-result", "--disable-tqdm"]
+            argv += [f"--{name}={value}" for name, value in options.items()]
+            argv += ["--trust-remote-code"] if self.trust_remote_code else []
+            argv += ["--skip-chat-template"] if self.prompts else []  # the server applies it
+            remedy = "Check the tokenizer, the lengths and the server's journal."
+            how: dict[str, Any] = {"env": self._environment(scratch), "timeout": timeout, "remedy": remedy}
+            if self.trust_remote_code:
+                reads = [self.engine, Path(self.tokenizer)]
+                cell.run(argv, workdir=Path(scratch), reads=reads, user=self.user, network=True, **how)
+            else:
+                run(argv, **how, **as_user(self.user, scratch))
+            figures = result.read(Path(scratch, "result.json"))
+        if not figures:
+            raise Refusal("The load client wrote no result.", remedy)
+        return figures
+
+    def _dataset(self, shape: Shape, requests: int, scratch: Path) -> dict[str, Any]:
+        if self.prompts:
+            fs.write(scratch / "prompts.jsonl", prompts.dataset(self.prompts, requests))
+            return {
+                "dataset-name": "custom",
+                "dataset-path": scratch / "prompts.jsonl",
+                "custom-output-len": shape.output_len,
+            }
+        # InferenceX draws lengths from ratio x length up to the length. vLLM draws them either side of a middle.
+        middle = (1 + self.range_ratio) / 2
+        return {
+            "dataset-name": "random",
+            "random-input-len": max(1, int(shape.input_len * middle)),
+            "random-output-len": max(1, int(shape.output_len * middle)),
+            "random-range-ratio": (1 - self.range_ratio) / (1 + self.range_ratio),
+        }
+
+    def _environment(self, home: str) -> dict[str, str]:
+        inherited = dict(os.environ)
+        if self.trust_remote_code:
+            # What finds a tokenizer on a Hub, less any address that holds a login.
+            inherited = {
+                name: value for name, value in inherited.items() if SHARED.fullmatch(name) and "@" not in value
+            }
+        env = {**inherited, "HOME": home, "CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"}
+        env["OPENAI_API_KEY"] = self.endpoint.api_key or ""
+        if self.endpoint.is_local:
+            env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
+        return env
+
+
+def _can_bench(rust: Path) -> bool:
+    """In some releases, such as 0.26, it is only a server."""
+    try:
+        run([rust, "bench", "--help"], timeout=30)
+    except Refusal:
+        return False
+    return True

@@ -1,0 +1,43 @@
+"""What the gateway's settings on a host protect, and whether they are the ones that it runs with."""
+
+from __future__ import annotations
+
+import re
+
+from .._host import paths
+from .._host.haproxy import UNIT
+from . import gateway
+from .host import Host
+
+KEY = paths.GATEWAY_SETTINGS.with_name("key.sha256")
+CERTIFICATE = paths.GATEWAY_SETTINGS.with_name("tls.pem")
+
+
+def protection(host: Host, key_sha256: str = "") -> dict[str, bool]:
+    """`is_key_same` says whether the gateway has loaded the key with that hash, or has none if it is empty."""
+    settings = host.disk.read(paths.GATEWAY_SETTINGS) + _loaded(host)
+    if "frontend " in settings:
+        signs = (r"^\s*acl has_key ", r"^\s*bind \S+ ssl ")
+        has_key, has_tls = (re.search(sign, settings, re.MULTILINE) is not None for sign in signs)
+    else:  # the files outlive their use, so they count only where the settings are gone
+        has_key, has_tls = map(host.disk.exists, (KEY, CERTIFICATE))
+    stored = host.disk.read(KEY).strip()
+    keys = {stored, host.disk.read(paths.GATEWAY_LOADED / KEY.name).strip() or stored} if has_key else {""}
+    return {"has_key": has_key, "has_tls": has_tls, "is_key_same": keys == {key_sha256}}
+
+
+def drift(host: Host) -> list[str]:
+    if not host.disk.exists(paths.GATEWAY_SETTINGS):
+        return [f"{paths.GATEWAY_SETTINGS} is missing"]
+    found, settings = [], host.disk.read(paths.GATEWAY_SETTINGS)
+    if _loaded(host) not in ("", settings):
+        found.append(f"{paths.GATEWAY_SETTINGS} was changed after the gateway had loaded it")
+    if gateway.SERVER.search(settings):
+        found.append(f"{paths.GATEWAY_SETTINGS} names a server of its own")
+    if not host.starts_at_boot(UNIT):
+        found.append(f"{UNIT} does not start at boot")
+    return found
+
+
+def _loaded(host: Host) -> str:
+    return host.disk.read(paths.GATEWAY_LOADED / paths.GATEWAY_SETTINGS.name)

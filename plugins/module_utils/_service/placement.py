@@ -1,0 +1,144 @@
+"""Chooses a release's GPUs and ports, and whether it can start beside the one that serves."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from .._base.errors import Refusal
+from .._host import gpu_health, topology
+from .._host.gpus import Gpu, ailment, links, occupants
+from .._spec.deployment import PORTS, Deployment, group_of, id_of, units
+from .._spec.layout import Layout
+from .._spec.record import Record
+from .._spec.release import Release
+from . import builds, confinement, gateway, liveness, sharing, unit_text
+from .host import Host
+
+
+@dataclass(frozen=True)
+class Policy:
+    first_port: int = 18100
+    allowed_gpus: Sequence[int] = ()
+    side_by_side: bool = True
+    renew_units: bool = False  # whether units from an older template are to be replaced
+    avoids_faults: bool = True  # off if the check of the cards' health is waived
+    leaving: Sequence[str] = ()  # units that will be stopped, besides the current release's
+
+
+def place(
+    host: Host, release: Release, known: Record, policy: Policy, *, dry_run: bool = False
+) -> tuple[Deployment, bool]:
+    """The deployment, and whether the current one has to stop first."""
+    build, current = host.supplies.build(release, remember=not dry_run), known.current
+    release = builds.as_built(release, build, known)
+    digest = "" if dry_run else build.digest
+    if current and current.id == release.id and not _needs_new_units(host, current, release, policy):
+        kept = replace(release, address=current.release.address, argv=current.release.argv)
+        return replace(current, release=kept, build=digest or current.build, first_port=policy.first_port), True
+    layout, gpus = Layout.parse(release.layout), host.cards.survey(in_full=True)
+    if release.group or group_of(current):
+        # Two releases of a group would meet on the same port, and not every node may have cards to spare.
+        policy = replace(policy, side_by_side=False)
+        layout = layout.share(len(release.group.nodes)) if release.group else layout
+    groups, in_place = choose_gpus(layout, gpus, current, policy)
+    if in_place and policy.side_by_side:
+        chosen = [gpu for gpu in gpus if any(gpu["index"] in group for group in groups)]
+        in_place = not sharing.has_room(release, current, chosen)
+    # After a reload, HAProxy's old process keeps its routes, which no one can read, until its last client has left.
+    taken = {replica.port for each in known.served[:2] for replica in each.replicas} | gateway.known_ports(host)
+    ports = _free_ports(host, release.address, policy.first_port, layout.replicas, taken)
+    auto_fixes = next((earlier.auto_fixes for earlier in known.served if earlier.id == release.id), {})
+    uuids = {gpu["index"]: gpu["uuid"] for gpu in gpus}
+    seats = [unit_text.Seat(port, group, [uuids[index] for index in group]) for port, group in zip(ports, groups)]
+    replicas = [unit_text.render(host, release, number, seat, auto_fixes) for number, seat in enumerate(seats)]
+    deployment = Deployment(
+        id=release.id,
+        release=release,
+        replicas=tuple(map(unit_text.set_apart, replicas) if release.id == id_of(current) else replicas),
+        auto_fixes=auto_fixes,
+        cards=sorted({gpu["name"] for gpu in gpus}),
+        build=digest,
+        first_port=policy.first_port,
+    )
+    return deployment, in_place
+
+
+def _needs_new_units(host: Host, current: Deployment, release: Release, policy: Policy) -> bool:
+    """A committed unit is never overwritten, so another text for the same release takes another unit and port."""
+    if current.group:  # its nodes must agree, so the controller gives it a new generation
+        return False
+    is_running = all(map(host.systemd.is_active, units(current)))
+    return bool(
+        current.misplaced(release.address, policy.first_port, policy.allowed_gpus)
+        or confinement.open_ports(host, current)
+        or not (is_running or unit_text.is_confined(current))
+        or (policy.renew_units and unit_text.rendered_again(host, current) != current)
+        or (policy.avoids_faults and _is_down_on_a_bad_card(host, current))
+    )
+
+
+def _is_down_on_a_bad_card(host: Host, current: Deployment) -> bool:
+    """One that still answers there stays, since nothing may be stopped unplanned."""
+    gpus = host.cards.survey(in_full=True) if current.gpus else []
+    if not gpus or current.gpus <= {gpu["index"] for gpu in gpus if not gpu.get("faults")}:
+        return False
+    return not all(each.serves for each in liveness.health(host, current, stall_timeout=0).values())
+
+
+def choose_gpus(
+    layout: Layout, gpus: list[Gpu], current: Deployment | None, policy: Policy
+) -> tuple[list[list[int]], bool]:
+    if not gpus:
+        return [[] for _replica in range(layout.replicas)], True
+    allowed = [gpu for gpu in gpus if not policy.allowed_gpus or gpu["index"] in policy.allowed_gpus]
+    allowed = [gpu for gpu in allowed if not gpu.get("mig")]
+    faulty = [gpu for gpu in allowed if gpu.get("faults") and policy.avoids_faults]
+    allowed = [gpu for gpu in allowed if gpu not in faulty]
+    needed = layout.gpus
+    if needed > len(allowed):
+        cause = f"The layout {layout} needs {needed} GPUs and this host offers {len(allowed)}."
+        if faulty:
+            raise Refusal(f"{cause} {'; '.join(map(ailment, faulty))}.", gpu_health.REMEDY)
+        raise Refusal(cause, "Choose a smaller one.")
+    ours = current.gpus if current else set()
+    strangers = {gpu["index"]: occupants(gpu, [*units(current), *policy.leaving]) for gpu in allowed}
+    usable = [index for index, others in strangers.items() if not others]
+    free = [index for index in usable if index not in ours]
+    # Not at the price of a slower all-reduce for as long as the release serves.
+    if policy.side_by_side and len(free) >= needed and _span(free, layout, gpus) <= _span(usable, layout, gpus):
+        return _groups(free, layout, gpus), False
+    if len(usable) >= needed:
+        return _groups(usable, layout, gpus), True
+    held = "; ".join(other for others in strangers.values() for other in others)
+    raise Refusal(
+        f"The layout {layout} needs {needed} GPUs, and {held}.", "Stop that yourself, or choose a smaller layout."
+    )
+
+
+def _groups(indexes: list[int], layout: Layout, gpus: list[Gpu]) -> list[list[int]]:
+    groups: list[list[int]] = []
+    for _replica in range(layout.replicas):
+        left = [index for index in indexes if not any(index in group for group in groups)]
+        groups.append(topology.closest(links(gpus), left, layout.gpus_per_replica))
+    return groups
+
+
+def _span(indexes: list[int], layout: Layout, gpus: list[Gpu]) -> int:
+    return max(topology.span(links(gpus), group) for group in _groups(indexes, layout, gpus))
+
+
+def _free_ports(host: Host, address: str, first: int, count: int, taken: Collection[int]) -> list[int]:
+    ports: list[int] = []
+    problem = ""
+    for port in range(first, min(first + PORTS, 65536)):
+        if error := host.network.bind_error(address, port):
+            problem = error
+        elif port not in taken:
+            ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise Refusal(
+        f"No port from {first} on is free on {address}: {problem}.",
+        "Check vllm_service_address and vllm_service_first_port.",
+    )

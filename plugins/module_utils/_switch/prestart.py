@@ -1,0 +1,99 @@
+"""Takes the first part of a start out of the outage of a switch in place.
+
+vLLM imports itself twice and reads the model's config and tokenizer before it opens a GPU. The candidate does that
+while the current release still serves, and is then paused until the cards are free. If anything goes otherwise, it is
+stopped, and starts from the beginning once they are.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+
+from .._base.errors import Refusal
+from .._base.events import Emit, Phase
+from .._service.host import Host
+from .._spec.deployment import Deployment, label, units
+
+# The engine logs this, and then needs a second or more to import its worker.
+LAST_LINE_WITHOUT_A_GPU = "Initializing a V1 LLM engine"
+TOO_FAR = re.compile(r"world_size=\d+ rank=|vLLM is using nccl|Starting to load model|Loading safetensors")
+CAN_HIDE_THAT_LINE = ("VLLM_LOGGING_LEVEL", "VLLM_LOGGING_CONFIG_PATH", "VLLM_CONFIGURE_LOGGING")
+LINES = 200
+LOOK_AT_CARDS_EVERY = 0.5
+
+
+class Prestart:
+    def __init__(self, host: Host, candidate: Deployment, emit: Emit) -> None:
+        self.host, self.systemd, self.clock = host, host.systemd, host.clock
+        self.candidate, self.units, self.emit = candidate, units(candidate), emit
+        self.paused: list[str] = []
+        self.seconds = 0.0
+
+    def take(self, current: Deployment | None, timeout: float) -> None:
+        if not (timeout > 0 and self._is_possible(current)):
+            return
+        began = self.clock.monotonic()
+        self.emit(Phase.PREPARE, f"importing vLLM while {label(current)} still serves")
+        self.systemd.systemctl("start", *self.units)
+        try:
+            obstacle = self._pause_each(began + timeout) or self._on_a_card()
+        except Refusal as refusal:
+            obstacle = refusal.cause
+        if obstacle:
+            self.emit(Phase.PREPARE, f"it will start from the beginning, since {obstacle}")
+            self.paused.clear()
+            for unit in self.units:
+                self._signal(unit, "SIGKILL")  # it must not go on, and has nothing to save
+            self.systemd.stop(self.units)
+        else:
+            self.seconds = self.clock.monotonic() - began
+
+    def resume(self) -> None:
+        while self.paused:
+            self._signal(self.paused.pop(), "SIGCONT")
+
+    def _is_possible(self, current: Deployment | None) -> bool:
+        release, serving = self.candidate.release, units(current)
+        # The nodes of a group wait for each other, and only its head logs the line.
+        if release.group or any(name in release.env for name in CAN_HIDE_THAT_LINE):
+            return False
+        return bool(self.candidate.gpus) and serving != self.units and any(map(self.systemd.is_active, serving))
+
+    def _pause_each(self, deadline: float) -> str:
+        """Why not all of them could be paused in time, or nothing."""
+        invocations = {unit: self.systemd.invocation(unit) for unit in self.units}
+        # nvidia-smi can take longer than the moment in which a unit has to be paused, so it runs beside this loop.
+        look, looked_at = self.clock.beside(self._on_a_card), self.clock.monotonic()
+        while running := [unit for unit in self.units if unit not in self.paused]:
+            for unit in running:
+                if obstacle := self._pause_if_due(unit, invocations[unit], deadline):
+                    return obstacle
+            if look.done() and look.result():
+                return look.result()
+            if look.done() and self.clock.monotonic() > looked_at + LOOK_AT_CARDS_EVERY:
+                look, looked_at = self.clock.beside(self._on_a_card), self.clock.monotonic()
+            self.clock.sleep(0.05)
+        return ""
+
+    def _pause_if_due(self, unit: str, invocation: str, deadline: float) -> str:
+        log = "".join(self.systemd.journal(invocation, last=LINES))
+        if not self.systemd.is_running_as(unit, invocation):
+            return "it exited"
+        if TOO_FAR.search(log):
+            return "it went on to the GPUs"
+        if LAST_LINE_WITHOUT_A_GPU in log:
+            self.systemd.systemctl("kill", "--signal=SIGSTOP", unit)
+            self.paused.append(unit)
+        elif self.clock.monotonic() > deadline:
+            return "it ran out of vllm_service_head_start_timeout"
+        return ""
+
+    def _signal(self, unit: str, name: str) -> None:
+        with contextlib.suppress(Refusal):  # it has died, which the wait for its start will explain
+            self.systemd.systemctl("kill", f"--signal={name}", unit)
+
+    def _on_a_card(self) -> str:
+        """Such an engine takes memory from the one that serves, and may have noted how little was free."""
+        holders = (holder for gpu in self.host.cards.survey() for holder in gpu["holders"])
+        return "it has opened a GPU" if any(holder["unit"] in self.units for holder in holders) else ""

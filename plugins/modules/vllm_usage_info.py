@@ -1,0 +1,70 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: vllm_usage_info
+short_description: Read which engines and weights a host needs, and whether it serves
+description:
+  - Changes nothing, and needs nothing installed.
+  - The C(prune) and C(sweep) playbooks also run it on hosts outside their limit.
+version_added: 0.5.0
+author:
+  - modelops.vllm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - modelops.vllm._common
+options:
+  keep:
+    description: How many earlier releases the host keeps, as in M(modelops.vllm.vllm_prune).
+    type: int
+    default: 1
+"""
+
+EXAMPLES = r"""
+- name: Ask what the host needs
+  modelops.vllm.vllm_usage_info:
+  register: usage
+"""
+
+RETURN = r"""
+folders:
+  description: Each folder that it needs, described so that a host which mounts it elsewhere can recognise it.
+  type: list
+  elements: dict
+  returned: success
+claimant:
+  description: The name on its claims.
+  type: str
+  returned: success
+doubt:
+  description: Why it may need more than RV(folders), or an empty string.
+  type: str
+  returned: success
+serves:
+  description: Whether its gateway leads to its release, with no other run at work on it.
+  type: bool
+  returned: success
+"""
+
+import os
+from typing import Any
+
+from ..module_utils._agent import usage
+from ..module_utils._host import lease
+from ..module_utils._module import Module, execute
+from ..module_utils._service.host import Host
+from ..module_utils._service.store import ServiceStore
+
+
+def answer(module: Module) -> dict[str, Any]:
+    return usage.report(ServiceStore(Host()), module.params["keep"], os.environ.get(lease.TOKEN_VARIABLE))
+
+
+def main() -> None:
+    options = {"keep": {"type": "int", "default": 1}}
+    execute(Module(argument_spec=options, supports_check_mode=True), answer)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""What one service of a host is to serve."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils._base import values
+from ...module_utils._spec.release import Snapshot
+
+
+@dataclass(frozen=True)
+class EngineSpec:
+    source: str
+    variant: str
+    index: str
+    pins: list[str]
+    driver: str
+    platform: list[Any]  # hosts that agree in this can have the same packages
+    leader: str = ""  # the host that resolves the packages for all of those
+
+
+@dataclass(frozen=True)
+class SnapshotSpec:
+    repo: str
+    profile_revision: str
+    revision: str
+    commit: str = ""  # with the path, once the revision is resolved
+    path: str = ""
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.repo, self.commit, self.path, self.profile_revision)
+
+
+@dataclass(frozen=True)
+class ServiceSpec:
+    """The profile and the variables, with what they leave unset taken from the host's record."""
+
+    name: str
+    layout: str
+    engine: EngineSpec
+    snapshots: tuple[SnapshotSpec, ...]  # the model, then any draft model
+    cache_dir: str
+    serve: dict[str, Any]
+    env: dict[str, str]
+    smoke: dict[str, Any] = field(default_factory=dict)
+    bench: dict[str, Any] = field(default_factory=dict)
+    is_layout_open: bool = False  # the fit may choose another
+    current_layout: str | None = None  # in which the host serves this model now
+    expected_version: str | None = None  # of an engine that may not be installed yet
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> ServiceSpec:
+        return values.from_json(
+            cls, data, engine=values.one(EngineSpec), snapshots=values.many(values.one(SnapshotSpec))
+        )

@@ -1,0 +1,186 @@
+"""All that the controller knows of one host during one run. It is kept in the private fact __vllm_pivot."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from ...module_utils._base import values
+from ...module_utils._base.checks import Check
+from ...module_utils._base.errors import Refusal
+from ...module_utils._spec.deployment import Deployment, Rollout
+from ...module_utils._spec.group import Group
+from ...module_utils._spec.observed import Observed, Service
+from ...module_utils._spec.record import DEFAULT_SERVICE
+from ...module_utils._spec.release import Release
+from .._desired.plan import Plan, Settings
+from .._desired.spec import ServiceSpec
+
+FACT = "__vllm_pivot"
+GATES = ("fit", "gpus", "engine", "model", "weights", "start", "smoke", "bench", "smoke again")
+
+
+class Command(Enum):
+    PIVOT = "pivot"
+    PLAN = "plan"
+    ROLLBACK = "rollback"
+    STATUS = "status"
+    VERIFY = "verify"
+    PRUNE = "prune"
+    REMOVE = "remove"
+    SWEEP = "sweep"
+
+
+class Outcome(Enum):
+    """A host's word in the report."""
+
+    UNCHANGED = "unchanged"
+    UPDATED = "updated"
+    STAGED = "staged"
+    SWITCHED = "switched"
+    TAKEN_BACK = "taken back"
+    NOT_STARTED = "not started"  # because another host was refused
+    PLANNED = "planned"
+    RECORDED = "recorded"
+    DRIFTED = "drifted"
+    IN_A_SWITCH = "in a switch"
+    VERIFIED = "verified"
+    SWEPT = "swept"
+    PRUNED = "pruned"
+    REMOVED = "removed"
+    WOULD_UPDATE = "would update"
+    WOULD_SWITCH = "would switch"
+    WOULD_PRUNE = "would prune"
+    WOULD_REMOVE = "would remove"
+
+    REFUSED = "refused"
+    FAILED = "failed"
+    ROLLED_BACK = "rolled back"
+    ROLLBACK_FAILED = "ROLLBACK FAILED"
+    NOT_ANSWERING = "not answering"
+    EXPOSED = "exposed"
+    DIFFERS = "differs"  # under vllm_pivot_strict
+    # These two are what a host is left with if it drops out without another word.
+    LOST = "lost"
+    SWITCHING = "switching"
+
+    @property
+    def is_trouble(self) -> bool:
+        return self in TROUBLE
+
+
+TROUBLE = frozenset(list(Outcome)[list(Outcome).index(Outcome.REFUSED) :])
+
+
+@dataclass(frozen=True)
+class Place:
+    """A host's place in a group that serves one replica. Most hosts have none."""
+
+    group: Group | None = None
+    head: str = ""  # the host that this one is to follow
+    former_head: str = ""  # the one that it follows now, if it is to stop that
+
+    @property
+    def leader(self) -> str:
+        return self.head or self.former_head
+
+
+@dataclass(frozen=True)
+class Attempt:
+    host: str
+    command: Command
+    holder: dict[str, str]  # in whose name the host is locked
+    service: str = DEFAULT_SERVICE
+    next: str = ""  # the task file that the host is to run now
+    # Its row of the report.
+    outcome: Outcome = Outcome.LOST
+    serving: str = "unknown"
+    gates: dict[str, list[Check]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)  # the row's other keys
+    # From observing and planning.
+    seen: str = "{}"  # what vllm_host_info returned, as text, which Ansible hands on without walking through it
+    wants: dict[str, Any] = field(default_factory=dict)  # its variables that a decision about the whole fleet needs
+    stored: dict[str, Any] = field(default_factory=dict)  # the catalog's figures, for a plan that cannot read the Hub
+    settings: Settings | None = None
+    spec: ServiceSpec | None = None
+    place: Place = Place()
+    plan: Plan = field(default_factory=Plan)
+    fleet: list[str] = field(default_factory=list)  # the hosts of the run, in order
+    given_up: list[str] = field(default_factory=list)  # those whose trouble stops no other
+    rollout: Rollout | None = None
+    # From applying.
+    is_locked: bool = False
+    serving_id: str = ""
+    release: Release | None = None  # the one to switch to
+    fingerprint: dict[str, str] = field(default_factory=dict)
+    staged: dict[str, Any] = field(default_factory=dict)  # what the host said of that release
+    is_taking_back: bool = False
+    started: dict[str, Any] = field(default_factory=dict)  # what the host said of its start
+    gated: dict[str, Any] = field(default_factory=dict)  # the arguments of the gates
+    committed: Deployment | None = None
+    cache: dict[str, Any] = field(default_factory=dict)  # compile caches that it can take or give
+    failures: list[dict[str, Any]] = field(default_factory=list)  # of a sweep's trials
+    artifacts: dict[str, Any] = field(default_factory=dict)  # its entries for the later jobs of a workflow
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Attempt:
+        return values.from_json(
+            cls,
+            data,
+            command=Command,
+            outcome=Outcome,
+            settings=values.one(Settings),
+            spec=ServiceSpec.from_json,
+            place=lambda place: values.from_json(Place, place, group=Group.from_json),
+            plan=Plan.from_json,
+            rollout=values.one(Rollout),
+            release=Release.from_json,
+            committed=Deployment.from_json,
+        )
+
+    @cached_property
+    def observed(self) -> Observed:
+        return Observed.from_json(json.loads(self.seen))
+
+    @property
+    def found(self) -> Service:
+        """The service as it was when the run began."""
+        return self.observed.services[self.service]
+
+    @property
+    def before(self) -> Deployment | None:
+        return self.found.record.current
+
+    @property
+    def wanted(self) -> ServiceSpec:
+        if not self.spec:
+            raise Refusal(f"This step needs a model, and the {self.command.value} playbook takes none.")
+        return self.spec
+
+    @property
+    def row(self) -> dict[str, Any]:
+        gates = {**{gate: [] for gate in GATES}, **self.gates}
+        return {
+            "outcome": self.outcome.value,
+            "serving": self.serving,
+            "gates": gates,
+            "notes": self.notes,
+            **self.figures,
+        }
+
+    def ends(self, outcome: Outcome, *notes: str) -> Attempt:
+        return replace(self.noting(*notes), outcome=outcome, next="")
+
+    def noting(self, *notes: str) -> Attempt:
+        return replace(self, notes=list(dict.fromkeys([*self.notes, *notes])))
+
+    def with_gates(self, gates: Mapping[str, Sequence[Check]]) -> Attempt:
+        return replace(self, gates={**self.gates, **{name: list(checks) for name, checks in gates.items()}})
+
+
+Fleet = Mapping[str, Attempt]

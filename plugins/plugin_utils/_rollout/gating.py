@@ -1,0 +1,82 @@
+"""The arguments of the gates that judge a running release, and what is made of their results."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._base.checks import Check
+from ...module_utils._gates.smoke import arguments
+from ...module_utils._spec.deployment import Deployment
+from ...module_utils._spec.options import as_mapping
+from ...module_utils._spec.release import Release
+from .attempt import Attempt, Command, Outcome
+from .run import Run, checks_of
+
+LIVE_GATES = ("smoke", "bench", "smoke again")
+
+
+def of_release(
+    attempt: Attempt, release: Release, started: Mapping[str, Any], peers: Mapping[str, Deployment | None]
+) -> dict[str, Any]:
+    """What gates.yml runs. `started` has the replicas' `urls`, the first one's `gpus`, and the start's `checks`."""
+    smoke = arguments.in_fleet(release, attempt.found.record, peers)
+    shares_cards = any(each["name"] == "shared" for each in started.get("checks", []))
+    bench = {
+        **{name: value for name, value in release.bench.items() if value is not None},
+        **bench_arguments(release, started),
+        "baseline": _baseline(attempt, release),
+        # On a card that it shares with the current release, it is slower whenever that one has clients.
+        "neighbours": attempt.found.urls if shares_cards else [],
+    }
+    return {"urls": started["urls"], "smoke": smoke, "bench": [bench], "again": bool(release.bench["concurrency"])}
+
+
+def bench_arguments(release: Release, started: Mapping[str, Any]) -> dict[str, Any]:
+    speculation = as_mapping("speculative-config", release.serve.get("speculative-config"))
+    return {
+        "url": started["urls"][0],
+        "engine": release.engine["path"],
+        "tokenizer": release.model.path,
+        "layout": release.layout,
+        "speculative": speculation.get("method", "draft_model") if speculation else "none",
+        "gpu_indexes": [] if release.group else started["gpus"],  # one node's energy would mislead
+        "trust_remote_code": "--trust-remote-code" in release.argv,
+        "user": release.user,
+    }
+
+
+def with_results(attempt: Attempt, results: Sequence[Mapping[str, Any]]) -> Attempt:
+    """The gates run in order and stop at the first failure, so any result after that is an earlier run's."""
+    if not attempt.gated:
+        return attempt
+    gates: dict[str, list[Check]] = {}
+    points: list[dict[str, Any]] = []
+    for name, result in zip(LIVE_GATES, results):
+        gates[name] = checks_of(result)
+        points += [point for each in result.get("results", []) for point in each.get("points", [])]
+        if any(each["status"] == "fail" for each in gates[name]):
+            break
+    return replace(attempt.with_gates(gates), figures={**attempt.figures, "points": points})
+
+
+def of_live(attempt: Attempt, current: Deployment) -> dict[str, Any]:
+    where = {"urls": attempt.found.urls, "gpus": current.replicas[0].gpus}
+    return of_release(attempt, current.release, where, {})
+
+
+def verified(run: Run, attempt: Attempt) -> Attempt:
+    if not attempt.next:
+        return attempt
+    attempt = with_results(attempt, run.arguments["gates"])
+    has_failed = any(each["status"] == "fail" for checks in attempt.gates.values() for each in checks)
+    return attempt.ends(Outcome.FAILED if has_failed else Outcome.VERIFIED)
+
+
+def _baseline(attempt: Attempt, release: Release) -> list[dict[str, Any]]:
+    """The last points that this host measured for the model. Going back is never held up for being slower."""
+    if attempt.command == Command.ROLLBACK or attempt.is_taking_back:
+        return []
+    same = (each for each in attempt.found.record.served if each.release.model.repo == release.model.repo)
+    return next((each.points for each in same if each.points), [])

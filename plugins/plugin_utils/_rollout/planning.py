@@ -1,0 +1,223 @@
+"""The second step of every run, taken once for the fleet: resolve what is desired, plan, and say who does what."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from ...module_utils._base import values
+from ...module_utils._base.errors import Refusal
+from ...module_utils._engine import commits
+from ...module_utils._spec.deployment import Deployment, Rollout, label
+from ...module_utils._weights.hub.repository import is_commit
+from .._desired import rollback
+from .._desired.plan import Action, Desired, plan
+from .._desired.spec import ServiceSpec
+from . import gating, groups, policy, status, workflow
+from .attempt import Attempt, Command, Fleet, Outcome, Place
+from .run import Run
+
+# These leave every host alone if one is refused. The others go on with the rest.
+ALL_OR_NOTHING = (Command.PIVOT, Command.PLAN, Command.ROLLBACK, Command.SWEEP)
+
+
+def plan_fleet(run: Run, own: Attempt) -> Fleet:
+    everyone = {host: replace(each, fleet=run.play_hosts or run.batch) for host, each in run.fleet(own).items()}
+    troubled = [host for host, each in everyone.items() if each.notes]
+    # A lost host may be the very reason for a workflow's rollback. It fails the job, but must not hold the others back.
+    is_undoing = own.command == Command.ROLLBACK and any(each.wants.get("workflow") for each in everyone.values())
+    if troubled and own.command in ALL_OR_NOTHING and not is_undoing:
+        return policy.refuse_all(everyone)
+    fleet = {host: replace(each, given_up=troubled) for host, each in everyone.items() if host not in troubled}
+    try:
+        return {**everyone, **(PLANNERS[own.command](run, fleet) if fleet else {})}
+    except Refusal as refusal:
+        return {**everyone, **{host: each.ends(Outcome.REFUSED, str(refusal)) for host, each in fleet.items()}}
+
+
+def _pivot(run: Run, fleet: Fleet) -> Fleet:
+    fleet = _planned(_resolved(run, _placed(fleet, groups.declared(fleet, run.inventory))))
+    fleet = {host: replace(each, place=groups.with_generation(each.place, fleet)) for host, each in fleet.items()}
+    rollout, staged = policy.rollout_of(fleet, _fresh_rollout()), policy.to_stage(fleet)
+    return {
+        host: _to_stage(replace(each, rollout=rollout, spec=_led_from(each.wanted, staged)))
+        if host in staged
+        else _left_as_it_is(each)
+        for host, each in fleet.items()
+    }
+
+
+def _led_from(spec: ServiceSpec, staged: set[str]) -> ServiceSpec:
+    """A leader that is not staged has the engine that this host has, so there is nothing to take from it."""
+    return spec if spec.engine.leader in staged else replace(spec, engine=replace(spec.engine, leader=""))
+
+
+def _left_as_it_is(attempt: Attempt) -> Attempt:
+    attempt = attempt.ends(Outcome.UNCHANGED, *status.untouched(attempt.found))
+    if attempt.wants["workflow"]:
+        entry = workflow.staged(attempt.found.record, attempt.serving, attempt.wants["staged"], attempt.host)
+        attempt = replace(attempt, artifacts={"vllm_pivot_staged": entry})
+    return attempt
+
+
+def _to_stage(attempt: Attempt) -> Attempt:
+    # The lock would refuse such a host too, but a step before it could fail first, and for a misleading reason.
+    if attempt.found.dispute and not attempt.observed.switching:
+        return attempt.ends(Outcome.FAILED, attempt.found.dispute)
+    return replace(attempt, next="stage")
+
+
+def _rollback(run: Run, fleet: Fleet) -> Fleet:
+    first, services = next(iter(fleet.values())), {host: each.found for host, each in fleet.items()}
+    if first.wants["workflow"]:
+        return _undo_workflow(run, fleet)
+    if disputed := {host: each for host, each in fleet.items() if _to_stage(each).notes}:
+        return policy.refuse_all({**fleet, **{host: _to_stage(each) for host, each in disputed.items()}})
+    name = first.wants["rollback_to"]
+    return _going_back(run, fleet, rollback.named(services, name) if name else rollback.of_last_rollout(services))
+
+
+def _undo_workflow(run: Run, fleet: Fleet) -> Fleet:
+    """A host that cannot go back fails the job, and holds no other up."""
+    targets, stuck = {}, {}
+    for host, each in fleet.items():
+        try:
+            targets[host] = workflow.undoing(each.found.record, each.wants["staged"], host)
+        except Refusal as refusal:
+            stuck[host] = each.ends(Outcome.REFUSED, str(refusal))
+    rest = {host: replace(fleet[host], given_up=[*fleet[host].given_up, *stuck]) for host in targets}
+    return {**_going_back(run, rest, targets), **stuck}
+
+
+def _going_back(run: Run, fleet: Fleet, targets: Mapping[str, Deployment | str | None]) -> Fleet:
+    """In place of a release, a host can have the reason for which it is left alone."""
+    going = {host: target for host, target in targets.items() if isinstance(target, Deployment)}
+    fleet, rollout = _placed(fleet, groups.recorded(fleet, run.inventory, going)), _fresh_rollout(is_undo=True)
+    moving = _planned(
+        {
+            host: replace(
+                fleet[host], release=replace(target.release, address=fleet[host].wants["address"]), rollout=rollout
+            )
+            for host, target in going.items()
+        }
+    )
+    staged = policy.to_stage(moving)
+
+    def decided(attempt: Attempt) -> Attempt:
+        if attempt.host not in staged:
+            why = targets[attempt.host] or "The last rollout did not move it, or it is back already."
+            notes = [*([f"left alone. {why}"] if isinstance(why, str) else []), *status.drift(attempt.found)]
+            return attempt.ends(Outcome.DRIFTED if attempt.found.drift else Outcome.UNCHANGED, *notes)
+        if gone := attempt.found.gone.get(going[attempt.host].id):
+            remedy = "Pivot to it instead, or give vllm_pivot_rollback_to one that the status playbook lists."
+            return attempt.ends(Outcome.FAILED, f"{label(going[attempt.host])} cannot start: {gone}. {remedy}")
+        return replace(moving[attempt.host], next="stage")
+
+    return {host: decided(each) for host, each in fleet.items()}
+
+
+def _status(run: Run, fleet: Fleet) -> Fleet:
+    if all(each.spec for each in fleet.values()):
+        fleet = _resolved(run, _placed(fleet, groups.declared(fleet, run.inventory)))
+    else:
+        fleet = {host: replace(each, spec=None) for host, each in fleet.items()}
+    return {host: status.row(each) for host, each in _planned(fleet).items()}
+
+
+def _verify(run: Run, fleet: Fleet) -> Fleet:
+    def decided(attempt: Attempt) -> Attempt:
+        if attempt.plan.action != Action.NONE or attempt.found.overrides or not attempt.before:
+            return attempt.ends(
+                Outcome.FAILED, f"{'; '.join(attempt.plan.reasons) or 'The host serves nothing'}. Run a pivot."
+            )
+        # A group's worker has no gates of its own.
+        if not attempt.found.urls:
+            return attempt.ends(Outcome.VERIFIED)
+        return replace(attempt, next="gates", gated=gating.of_live(attempt, attempt.before))
+
+    return {host: decided(each) for host, each in _planned(fleet).items()}
+
+
+def _prune(run: Run, fleet: Fleet) -> Fleet:
+    return {host: _to_stage(each) for host, each in _planned(fleet).items()}
+
+
+def _remove(run: Run, fleet: Fleet) -> Fleet:
+    groups.recorded(fleet, run.inventory, dict.fromkeys(fleet))  # refuses a part of a group
+    return {host: replace(each, next="remove") for host, each in _planned(fleet).items()}
+
+
+def _sweep(run: Run, fleet: Fleet) -> Fleet:
+    fleet = _placed(fleet, groups.declared(fleet, run.inventory))
+    for host, each in fleet.items():
+        if each.place.group or (each.before and each.before.group):
+            cause = f"A sweep measures single hosts, and {host} serves in a group or is declared to."
+            raise Refusal(cause, "Leave the group out with --limit.")
+    return {host: _to_stage(each) for host, each in _planned(_resolved(run, fleet)).items()}
+
+
+def _fit(run: Run, fleet: Fleet) -> Fleet:
+    """For the plan playbook, which resolves only what a workflow is to ship."""
+    if not any(each.wants["hardware"] for each in fleet.values()):
+        fleet = _placed(fleet, groups.declared(fleet, run.inventory))
+    if not any(each.wants["workflow"] for each in fleet.values()):
+        return {host: replace(each, next="fit") for host, each in fleet.items()}
+
+    def shipping(attempt: Attempt, asked: ServiceSpec, spec: ServiceSpec) -> Attempt:
+        entry = workflow.resolved(asked, attempt.wants["asked"], spec)
+        weights = " with ".join(f"{each.repo} at {each.commit}" for each in spec.snapshots)
+        attempt = attempt.noting(f"will ship the engine {spec.engine.source}", f"will ship {weights}")
+        return replace(attempt, next="fit", artifacts={"vllm_pivot_resolved": entry})
+
+    return {host: shipping(each, fleet[host].wanted, each.wanted) for host, each in _resolved(run, fleet).items()}
+
+
+def _placed(fleet: Fleet, places: Mapping[str, Place]) -> Fleet:
+    return {host: replace(each, place=places.get(host, Place())) for host, each in fleet.items()}
+
+
+def _resolved(run: Run, fleet: Fleet) -> Fleet:
+    """Branches and `nightly` become commits once, for the whole fleet. A host is asked only if there are any."""
+    specs = groups.shared({host: each.wanted for host, each in fleet.items()}, fleet)
+    revisions = (snapshot.revision for spec in specs.values() for snapshot in spec.snapshots)
+    if all(map(is_commit, revisions)) and all(spec.engine.source != "nightly" for spec in specs.values()):
+        pinned = commits.pin(values.to_json(specs), endpoint=None, token=None)
+    else:
+        hub = {
+            name: value
+            for name, value in run.variables("vllm_model").items()
+            if name in ("token", "endpoint") and value
+        }
+        if (answer := run.call("vllm_resolve", {"requests": values.to_json(specs), **hub}, 0)).get("failed"):
+            raise Refusal(answer["msg"])
+        pinned = answer["requests"]
+    return {host: replace(each, spec=ServiceSpec.from_json(pinned[host])) for host, each in fleet.items()}
+
+
+def _planned(fleet: Fleet) -> Fleet:
+    def planned(attempt: Attempt) -> Attempt:
+        desired = Desired(
+            attempt.spec, attempt.release, attempt.command == Command.REMOVE, attempt.place.group, attempt.settings
+        )
+        found = plan({attempt.service: desired}, attempt.observed)[attempt.service]
+        return replace(attempt, plan=found, fingerprint=desired.fingerprint)
+
+    return {host: planned(each) for host, each in fleet.items()}
+
+
+def _fresh_rollout(*, is_undo: bool = False) -> Rollout:
+    return Rollout(uuid.uuid4().hex[:12], time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), is_undo)
+
+
+PLANNERS: dict[Command, Callable[[Run, Fleet], Fleet]] = {
+    Command.PIVOT: _pivot,
+    Command.ROLLBACK: _rollback,
+    Command.STATUS: _status,
+    Command.VERIFY: _verify,
+    Command.PRUNE: _prune,
+    Command.REMOVE: _remove,
+    Command.SWEEP: _sweep,
+    Command.PLAN: _fit,
+}

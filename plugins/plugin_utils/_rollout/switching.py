@@ -1,0 +1,116 @@
+"""The steps of one host's switch, as the controller takes them. policy.py decides, and the host does the work."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.errors import Refusal
+from ...module_utils._spec.deployment import Deployment
+from ...module_utils._spec.release import Release
+from . import gating, observing, policy
+from .attempt import Attempt, Fleet, Outcome
+from .policy import Move, Turn
+from .run import Run, StepFailed, checks_of, error_of
+
+UNASKED = (
+    "The host could not be told to roll back. Its revert timer or its next boot will. Check with the status playbook."
+)
+
+
+def turn(run: Run, attempt: Attempt) -> Attempt:
+    """Whether the host switches now."""
+    attempt = observing.with_this_plays_wants(run, attempt)
+    fleet, which = run.fleet(attempt), Turn(run.arguments["turn"])
+    if which == Turn.BATCH:
+        move = policy.in_batch(attempt, fleet, run.batch)
+    elif which == Turn.TAKE_BACK:
+        move = policy.after_batches(attempt, fleet)
+    else:
+        if policy.has_head_moved(attempt, fleet):
+            followed = {} if run.check_mode else run.switch(attempt, "follow")
+            attempt = policy.worker_outcome(attempt, fleet[attempt.place.leader], followed)
+        move = policy.after_head(attempt, run.fleet(attempt), run.batch)
+        attempt = replace(attempt, serving_id="") if move != Move.STAY else attempt  # it has no service of its own
+    if move == Move.STAY:
+        return replace(attempt, next="")
+    if run.check_mode:
+        how = "with the gateway closed until it has passed its gates" if attempt.staged["in_place"] else "side by side"
+        run.result["changed"] = True
+        note = f"Would switch from {attempt.serving} to {attempt.staged['label']}, {how}."
+        return attempt.ends(Outcome.WOULD_SWITCH, note, *(f"because {each}" for each in attempt.plan.reasons))
+    if move == Move.TAKE_BACK and attempt.before:
+        undo = replace(attempt.rollout, is_undo=True) if attempt.rollout else None
+        attempt = replace(
+            attempt, release=attempt.before.release, rollout=undo, gates={}, cache={}, is_taking_back=True
+        )
+    offered = next((each.cache["file"] for each in _twins(attempt, fleet) if each.cache.get("is_fetched")), "")
+    cache = {**attempt.cache, "take": offered}
+    return replace(attempt, outcome=Outcome.SWITCHING, next="switch", started={}, gated={}, cache=cache)
+
+
+def start(run: Run, attempt: Attempt) -> Attempt:
+    release = _release(attempt)
+    peers = {host: each.committed or each.before for host, each in run.fleet(attempt).items() if host != attempt.host}
+    answer = run.switch(attempt, "start", release=release, replaces=attempt.serving_id, rollout=attempt.rollout)
+    started = {"id": answer.get("id"), "is_touched": not answer.get("untouched")}
+    before = attempt.before
+    figures: dict[str, Any] = {
+        "points": [],
+        "start_seconds": answer.get("start_seconds"),
+        "before": {
+            "serving": attempt.found.serving,
+            "points": before.points if before else [],
+            "start_seconds": before.start_seconds if before else None,
+        },
+    }
+    attempt = replace(attempt.with_gates({"start": checks_of(answer)}), started=started, figures=figures)
+    if answer.get("failed"):
+        raise StepFailed(attempt, answer)
+    return replace(attempt, gated=gating.of_release(attempt, release, answer, peers))
+
+
+def commit(run: Run, attempt: Attempt) -> Attempt:
+    results = run.arguments["gates"]
+    attempt, reference = gating.with_results(attempt, results), results[0]["results"][0].get("reference")
+    answer = run.switch(
+        attempt, "commit", gates=attempt.row["gates"], points=attempt.figures["points"], reference=reference
+    )
+    if answer.get("failed"):
+        raise StepFailed(attempt, answer)
+    fleet = run.fleet(attempt)
+    twins = _twins(attempt, fleet)
+    is_wanted = any(each.host not in run.batch and each.outcome == Outcome.STAGED for each in twins)
+    cache = {**attempt.cache, "give": is_wanted and not any(each.cache.get("is_fetched") for each in twins)}
+    committed = Deployment(answer["id"], _release(attempt), (), reference=reference)
+    attempt = replace(attempt, serving=answer["serving"], serving_id=answer["id"], committed=committed, cache=cache)
+    return attempt.ends(policy.committed_outcome(attempt))
+
+
+def restore(run: Run, attempt: Attempt) -> Attempt:
+    attempt, error = gating.with_results(attempt, run.arguments["gates"]), error_of(run)
+    answer = run.switch(attempt, "restore", reason=error) if attempt.started.get("is_touched") else None
+    attempt = attempt.ends(policy.restored_outcome(attempt, answer), error)
+    if answer is None:
+        return attempt
+    attempt = attempt.with_gates({"restored": checks_of(answer)})
+    attempt = attempt.noting(UNASKED) if answer.get("failed") and "checks" not in answer else attempt
+    return replace(attempt, serving=answer.get("serving", "unknown"), serving_id=answer.get("id", attempt.serving_id))
+
+
+def offer_cache(run: Run, attempt: Attempt) -> Attempt:
+    is_whole = not checks_of(run.arguments["results"]["fetched"])
+    is_fetched = bool(attempt.cache.get("give")) and is_whole and Path(attempt.cache["file"]).is_file()
+    return replace(attempt, cache={**attempt.cache, "is_fetched": is_fetched})
+
+
+def _twins(attempt: Attempt, fleet: Fleet) -> list[Attempt]:
+    key = attempt.cache.get("key")
+    return [each for each in fleet.values() if key and each.cache.get("key") == key]
+
+
+def _release(attempt: Attempt) -> Release:
+    if not attempt.release:
+        raise Refusal("Nothing is staged on this host.", "Run the role's main task file, or prepare_rollback, first.")
+    return attempt.release

@@ -1,0 +1,49 @@
+"""A sweep's layouts: each starts as a switch that is never committed, and then the host's release is put back."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...module_utils._base.checks import failure_message
+from ...module_utils._base.errors import Refusal
+from ...module_utils._gates.smoke import arguments
+from .._desired.spec import ServiceSpec
+from . import gating, observing, staging
+from .attempt import Attempt, Outcome
+from .run import Run, StepFailed, checks_of, error_of
+
+
+def leave_service(run: Run, attempt: Attempt) -> Attempt:
+    return replace(observing.with_this_plays_wants(run, attempt), outcome=Outcome.LOST, serving="unknown", next="")
+
+
+def start_trial(run: Run, attempt: Attempt) -> Attempt:
+    """The trial has a `spec`, the `engine`, its `model` and `weights` checks, and the bench's `points`."""
+    trial = run.arguments["trial"]
+    if message := failure_message([*checks_of(trial["weights"]), *checks_of(trial["model"])]):
+        raise Refusal(message)
+    if "argv" not in trial["model"]:
+        raise Refusal(trial["model"]["msg"])
+    spec = ServiceSpec.from_json(trial["spec"])
+    release = staging.release_of(run, replace(attempt, spec=spec), {"engine": trial, "model": trial["model"]})
+    if (answer := run.switch(attempt, "start", release=release, trial=True)).get("failed"):
+        raise StepFailed(attempt, answer)
+    bench = [{**gating.bench_arguments(release, answer), **point} for point in trial["points"]]
+    smoke = arguments.in_fleet(release, attempt.found.record)
+    return replace(attempt, gated={"urls": answer["urls"][:1], "smoke": smoke, "bench": bench, "again": False})
+
+
+def trial_failed(run: Run, attempt: Attempt) -> Attempt:
+    label, diagnosis = (
+        (run.arguments["trial"] or {}).get("label", "all"),
+        run.arguments["failure"]["result"].get("diagnosis"),
+    )
+    return replace(
+        attempt, failures=[*attempt.failures, {"label": label, "reason": error_of(run), "diagnosis": diagnosis}]
+    )
+
+
+def put_back(run: Run, attempt: Attempt) -> Attempt:
+    answer = run.switch(attempt, "restore", reason="its sweep ended")
+    attempt = replace(attempt, serving=answer.get("serving", "unknown"), gates={"restored": checks_of(answer)})
+    return attempt.ends(Outcome.ROLLBACK_FAILED if answer.get("failed") else Outcome.SWEPT)

@@ -1,0 +1,87 @@
+"""An HAProxy that reads its files at a start or a reload. contract.py holds it to the real one."""
+
+import re
+
+from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
+from ansible_collections.modelops.vllm.plugins.module_utils._host.haproxy import Haproxy
+
+LOAD_SECONDS = 0.05
+
+
+def servers_in(text):
+    """Each one's address, port, and whether it is open."""
+    lines = (words for line in text.splitlines() if (words := line.split())[:1] == ["server"])
+    return {
+        name: [at.partition(":")[0], int(at.partition(":")[2]), "disabled" not in rest] for _, name, at, *rest in lines
+    }
+
+
+class SimulatedHaproxy(Haproxy):
+    def __init__(self, machine):
+        self.machine, self.disk = machine, machine.disk
+        self._process, self._servers = None, {}
+
+    @property
+    def is_running(self):
+        return bool(self._process and self._process.is_alive)
+
+    @property
+    def routes(self):
+        return [(address, port) for address, port, is_open in self._servers.values() if is_open and self.is_running]
+
+    def run(self, unit):
+        if not self._has_files():
+            return 1
+        servers, settings = servers_in(self.disk.read(paths.GATEWAY_SERVERS)), self.disk.read(paths.GATEWAY_SETTINGS)
+        address, port = re.search(r"bind (\S+):(\d+)", settings).groups()
+        self.machine.kernel.sleep(LOAD_SECONDS)
+        if not self.machine.listen(address, int(port)):
+            return 1
+        self._process, self._servers = unit.process, servers
+        self.machine.systemd.notify_ready(unit)
+        self.machine.promise.watch()
+        return self.machine.kernel.until(None)
+
+    def reload(self, unit):
+        """The old process answers until the new one is ready, and what it is told meanwhile is lost."""
+        if not self._has_files():
+            raise Refusal("The gateway's files do not pass its check.")
+        servers, unit.state = servers_in(self.disk.read(paths.GATEWAY_SERVERS)), "reloading"
+
+        def take_over():
+            self.machine.kernel.sleep(LOAD_SECONDS)
+            self._servers, unit.state = servers, "active"
+            self.machine.promise.watch()
+
+        self.machine.kernel.spawn(unit.process, take_over)
+
+    def ask(self, command):
+        if command.startswith("show stat "):
+            self._require_running()
+            rows = (
+                f"vllm,{name},{'UP' if is_open else 'MAINT'},{address}:{port}\n"
+                for name, (address, port, is_open) in self._servers.items()
+            )
+            return f"# pxname,svname,status,addr\n{''.join(rows)}\n"
+        with self.machine.effect("set the routes"):
+            self._require_running()
+            return "".join(map(self._set, command.split(";")))
+
+    def _set(self, command):
+        name, what, value, port = re.fullmatch(r"set server vllm/(\w+) (\w+) (\S+)(?: port (\d+))?", command).groups()
+        if name not in self._servers:
+            return "No such server.\n"
+        if what == "addr":
+            self._servers[name][:2] = value, int(port)
+        elif what == "state":
+            self._servers[name][2] = value == "ready"
+        self.machine.promise.watch()
+        return ""
+
+    def _has_files(self):
+        return self.disk.exists(paths.GATEWAY_SERVERS) and self.disk.exists(paths.GATEWAY_SETTINGS)
+
+    def _require_running(self):
+        if not self.is_running:
+            raise Refusal("The gateway does not answer.")

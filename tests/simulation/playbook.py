@@ -1,0 +1,179 @@
+"""Takes the real steps of a rollout in the order in which the playbooks and the role vllm_pivot name them."""
+
+import time
+from functools import cache, partial
+from types import SimpleNamespace
+from unittest import mock
+
+import yaml
+from ansible_collections.modelops.vllm.plugins.module_utils._base import values
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.options import to_argv
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import observing, planning, policy, steps
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.policy import Turn
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
+from ansible_collections.modelops.vllm.plugins.plugin_utils._variable_rules import read
+
+from . import adapters, modules
+
+USUAL = {
+    "vllm_pivot_default_engine": "/opt/engine",
+    "vllm_pivot_revision": "c" * 40,
+    "vllm_pivot_layout": "tp2",
+    "vllm_model_cache_dir": "/opt/modelops-vllm/hub",
+    "vllm_service_node_interface": "eth0",
+    "vllm_service_revert_after": 6,
+    "vllm_service_stall_timeout": 8,
+    "vllm_service_drain_timeout": 3,
+}
+
+
+class TaskFailed(Exception):
+    def __init__(self, task, result):
+        self.failure = {"task": task, "result": result}
+
+
+@cache
+def defaults(role):
+    found = yaml.safe_load((modules.CHECKOUT / "roles" / role / "defaults/main.yml").read_text())
+    return {name: "" if "{{" in str(value) else value for name, value in found.items()}
+
+
+class Playbook:
+    """One run of pivot, rollback or status. `extra` are its extra variables."""
+
+    def __init__(self, world, command, extra, limit=()):
+        self.world, self.command, self.extra = world, command, extra
+        self.hosts = list(limit or world.machines)
+        self.attempts, self.plans = {}, {}
+        self.batches = []  # in each, the hosts that began to switch
+        self.began_after_failure = []
+        self._has_failed = False
+        self._variables = cache(self._read_variables)
+
+    @property
+    def outcomes(self):
+        return [self.attempts[host].outcome.value for host in self.hosts]
+
+    def __repr__(self):
+        rows = (f"{host}: {each.outcome.value} {each.notes}" for host, each in self.attempts.items())
+        return "\n".join([self.world.story(), *rows])
+
+    def surroundings(self):
+        """The steps' own clock, random names and checkout, made the simulation's."""
+        kernel = self.world.kernel
+        clock = SimpleNamespace(
+            gmtime=lambda: time.gmtime(adapters.EPOCH + kernel.now),
+            strftime=time.strftime,
+            monotonic=lambda: kernel.now,
+            sleep=kernel.sleep,
+        )
+        names = SimpleNamespace(uuid4=lambda: SimpleNamespace(hex=f"{int(kernel.now):06x}{kernel.process('').pid:06x}"))
+        return (
+            mock.patch.multiple(planning, time=clock, uuid=names),
+            mock.patch.multiple(observing, time=clock, uuid=names, COLLECTION=modules.CHECKOUT / "meta"),
+        )
+
+    def run(self):
+        self._each(self.hosts, partial(self._step, "observe", command=self.command))
+        self._step("plan", self.hosts[0])
+        self.plans = {host: each.plan for host, each in self.attempts.items()}
+        staging = self._due(self.hosts, "stage")
+        if self.command == "pivot":
+            self._each(staging, partial(self._step, "proceed"))
+        staging = self._due(staging, "stage")
+        self._each(staging, self._stage)
+        self._each(staging, partial(self._step, "ready"))
+        for turn in Turn:
+            if turn != Turn.TAKE_BACK or self.command == "pivot":
+                for batch in policy.batches({host: self.attempts[host] for host in self.hosts}, turn):
+                    self.batches += [[]] if turn == Turn.BATCH else []
+                    self._each(batch, partial(self._switch, turn, batch))
+        self._each(self.hosts, partial(self._step, "unlock"))
+        self._step("report", self.hosts[0])
+
+    def _stage(self, host):
+        """stage.yml."""
+        try:
+            self._step("lock", host)
+            if self.command == "pivot":
+                self._assemble(host)
+            attempt, settings = self.attempts[host], self._variables(host, "vllm_service")
+            self._task(host, "vllm_agent", python=attempt.wants["python"], hang_timeout=settings["hang_timeout"])
+            given = values.to_json({"release": attempt.release, "rollout": attempt.rollout, "holder": attempt.holder})
+            units = self._task(host, "vllm_switch", step="stage", service=attempt.service, settings=settings, **given)
+            self._step("staged", host, results={"units": units})
+            if self.command == "pivot" and not attempt.place.head:
+                self._task(host, "vllm_gateway", awaits_port=bool(units["takes_over"]) and attempt.serving == "nothing")
+        except TaskFailed as failed:
+            self._step("failed", host, failure=failed.failure)
+            self._has_failed = True
+
+    def _assemble(self, host):
+        """The fit, the install and the model's check all pass."""
+        attempt = self.attempts[host]
+        path = attempt.spec.engine.source
+        kept = (each.release.engine for each in attempt.found.record.served if each.release.engine["path"] == path)
+        engine = next(kept, {"id": "own", "path": path, "version": adapters.VERSION, "source": path, "variant": ""})
+        results = {"fit": {}, "engine": {"engine": engine}}
+        self._step("finalize", host, results=results)
+        self._step("assemble", host, results={**results, "model": {"argv": to_argv(self.attempts[host].spec.serve)}})
+
+    def _switch(self, turn, batch, host):
+        """switch.yml and switch_host.yml."""
+        self._step("turn", host, batch, turn=turn.value)
+        if not self._due([host], "switch"):
+            return
+        if turn == Turn.BATCH:
+            self.batches[-1].append(host)
+            self.began_after_failure += [host] if self._has_failed else []
+        group, gates = self.attempts[host].release.group, [{}, {}, {}]
+        for name in group.names if group else [host]:
+            self.world.machines[name].promise.expect_switch()
+        try:
+            self._step("start", host, batch)
+            smoke = self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})
+            gates[0] = {"results": [smoke]}
+            if smoke.get("failed"):
+                raise TaskFailed("vllm_smoke", smoke)
+            self._step("commit", host, batch, gates=gates)
+        except TaskFailed as failed:
+            self._step("restore", host, batch, failure=failed.failure, gates=gates)
+            self._has_failed |= self.attempts[host].outcome.value != "switched"
+
+    def _step(self, step, host, batch=None, **arguments):
+        run = Run(
+            host=host,
+            arguments={"step": step, "results": {}, **arguments},
+            variables=partial(self._variables, host),
+            call=partial(self._call, host),
+            attempt_of=self.attempts.get,
+            inventory=self.world.inventory,
+            batch=batch or self.hosts,
+        )
+        self.attempts.update(steps.take(run))
+        if run.result.get("failed"):
+            raise TaskFailed(step, run.result)
+
+    def _task(self, host, module, **arguments):
+        if (answer := self._call(host, module, arguments)).get("failed"):
+            raise TaskFailed(module, answer)
+        return answer
+
+    def _call(self, host, module, arguments, patience=0):
+        token = self.attempts[host].holder["id"] if host in self.attempts else None
+        return modules.call(self.world.machines[host], token, module, arguments, patience)
+
+    def _each(self, hosts, work):
+        kernel = self.world.kernel
+        threads = [kernel.spawn(kernel.current, partial(work, host)) for host in hosts]
+        kernel.until(lambda: all(each.dead for each in threads))
+
+    def _due(self, hosts, task_file):
+        return [host for host in hosts if self.attempts[host].next == task_file]
+
+    def _read_variables(self, host, role):
+        given = {**USUAL, **self.world.variables[host], **self.extra}
+        return {
+            name.removeprefix(f"{role}_"): read(name, given.get(name), default)
+            for name, default in defaults(role).items()
+        }
