@@ -33,6 +33,17 @@ controller_credential_types:
       extra_vars:
         vllm_gateway_api_key: !unsafe "{{ api_key }}"
 
+  - name: vLLM webhook
+    description: The address to which modelops.vllm posts each run's outcome.
+    kind: cloud
+    inputs:
+      fields:
+        - {id: url, label: Address, type: string, secret: true, help_text: Such as a Slack incoming webhook.}
+      required: [url]
+    injectors:
+      extra_vars:
+        vllm_pivot_notify_url: !unsafe "{{ url }}"
+
 controller_execution_environments:
   - name: modelops.vllm
     description: Built from awx/execution-environment.yml.
@@ -55,10 +66,11 @@ __vllm_awx_questions:
   - &model
     variable: model
     question_name: Model
-    question_description: A profile of the catalog.
+    question_description: A profile of the catalog. Empty keeps each host's model, and changes only what the other answers name.
     type: multiplechoice
-    required: true
+    required: false
     choices:
+      - ""
       - deepseek-v3.2
       - deepseek-v4-flash
       - deepseek-v4-pro
@@ -91,16 +103,16 @@ __vllm_awx_questions:
   - &layout
     variable: layout
     question_name: Layout
-    question_description: Such as tp4, tp8-ep or 2xtp4. Empty takes the profile's, or chooses one that fits.
+    question_description: Such as tp4, tp8-ep or 2xtp4. Empty keeps the one last given for this model, and auto takes the profile's.
     type: text
     required: false
   - &speculative
     variable: speculative
     question_name: Speculative decoding
-    question_description: Empty leaves it as the profile's serve options have it.
+    question_description: Empty keeps what was last given for this model, and auto leaves it to the profile.
     type: multiplechoice
     required: false
-    choices: ["", "true", "false"]
+    choices: ["", "true", "false", auto]
   - &engine
     variable: engine
     question_name: Engine
@@ -245,6 +257,18 @@ controller_templates:
           required: true
           min: 1
           default: "1"
+
+  - <<: [*template, *on_hosts]
+    name: vLLM export
+    description: Publishes the release that the hosts serve as a profile, in the artifact vllm_pivot_export.
+    playbook: playbooks/export.yml
+    survey_enabled: false
+
+  - <<: [*template, *on_hosts]
+    name: vLLM monitoring
+    description: Writes Prometheus's targets and alert rules. Set vllm_monitoring_host and vllm_monitoring_dir in the inventory.
+    playbook: playbooks/monitoring.yml
+    survey_enabled: false
 
   - <<: *template
     name: vLLM rollout stopped

@@ -35,7 +35,7 @@ Member = tuple[str, bytes]
 def build() -> None:
     WHEELS.mkdir(parents=True, exist_ok=True)
     _refresh(REAL, [DOWNLOADS, PACKAGES], _build_real)
-    _refresh(STANDIN, [DOWNLOADS, *STANDIN_SOURCES], _build_standin)
+    _refresh(STANDIN, [DOWNLOADS, *STANDIN_SOURCES], lambda: pack_standin(STANDIN, []))
 
 
 def _refresh(wheel: Path, inputs: list[Path], make: Callable[[], None]) -> None:
@@ -57,9 +57,9 @@ def _build_real() -> None:
         _write(REAL, chain(community, client), "vllm.entrypoints.cli.main:main", packages)
 
 
-def _build_standin() -> None:
+def pack_standin(wheel: Path, packages: list[str]) -> None:
     sources = [(f"vllm/{source.name}", source.read_bytes()) for source in STANDIN_SOURCES]
-    _write(STANDIN, chain(sources, _members(REAL, RUST_CLIENT)), "vllm.cli:main", [])
+    _write(wheel, chain(sources, _members(REAL, RUST_CLIENT)), "vllm.cli:main", packages)
 
 
 def _members(wheel: Path, prefix: str) -> Iterator[Member]:

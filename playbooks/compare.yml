@@ -8,3 +8,4 @@
       modelops.vllm.vllm_compare:
         first: "{{ first | default('', true) }}"
         second: "{{ second | default('', true) }}"
+        dest: "{{ lookup('modelops.vllm._variables', 'vllm_sweep_dir') }}"

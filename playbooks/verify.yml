@@ -1,5 +1,5 @@
 ---
-# Runs the smoke and bench gates against what is live. It changes nothing, but adds their load.
+# Runs the smoke and bench gates against what is live. It adds their load, and each host notes its outcome.
 - name: Run the gates against what is live
   hosts: "{{ groups | modelops.vllm._fleet }}"
   become: true

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from ansible_collections.modelops.vllm.plugins.module_utils._base import values
+from ansible_collections.modelops.vllm.plugins.module_utils._spec import options
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import Deployment, Replica, label
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.observed import Health, Observed, Service
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.record import Record
@@ -26,6 +27,18 @@ def weights(repo="a/b", commit="c" * 40, path=None):
 def release(name="m", **fields):
     usual = Release(name, "tp1", engine(), weights(), {}, {}, user="vllm", home="/h", address="127.0.0.1")
     return replace(usual, **fields)
+
+
+def released(spec, build, commit):
+    """What staging makes of a spec, on this build of vLLM and with this commit of each repository."""
+    snapshots = tuple(
+        Snapshot(each.repo, commit, f"/hub/{each.repo}/{commit}", each.profile_revision) for each in spec.snapshots
+    )
+    serve = options.merge(spec.serve, {"speculative-config.model": snapshots[1].path} if snapshots[1:] else {})
+    kept = {name: getattr(spec, name) for name in ("layout", "env", "smoke", "bench", "request")}
+    return release(
+        spec.name, engine=engine(f"/engines/{build}", source=build), snapshots=snapshots, serve=serve, **kept
+    )
 
 
 def replicas(*units, gpus=(0,), port=18100):

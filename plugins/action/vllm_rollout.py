@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
@@ -14,6 +15,7 @@ from ansible.utils.display import Display
 from ..module_utils._base import values
 from ..module_utils._base.errors import Refusal
 from ..plugin_utils._action import Action, Result
+from ..plugin_utils._fleet import GROUP
 from ..plugin_utils._rollout import facts, steps
 from ..plugin_utils._rollout.attempt import Command
 from ..plugin_utils._rollout.policy import Turn
@@ -49,6 +51,10 @@ class ActionModule(Action):
             play_hosts=list(known["ansible_play_hosts_all"]),
             check_mode=bool(self._task.check_mode),
             owner=f"AWX job {known['awx_job_id']}" if "awx_job_id" in known else "a playbook",
+            outside=self._outside,
+            check_names=partial(self.variables.require_known, self._task.get_play().get_roles()),
+            say=self.show,
+            notify_url=self._notify_url() if arguments["step"] == "report" else "",
             report_file=self.variables.one("vllm_pivot_report_file"),
             scratch=constants.DEFAULT_LOCAL_TMP,
         )
@@ -67,6 +73,21 @@ class ActionModule(Action):
         if role == "vllm_service":
             return self.variables.of_switch()
         return {**self.variables.of(role), **(given if role == "vllm_pivot" else {})}
+
+    def _outside(self) -> list[str]:
+        """Without a group `vllm`, the fleet is what the play would work on if it had no limit."""
+        known = self.task_vars
+        if (fleet := known["groups"].get(GROUP)) is None:
+            pattern = self._templar.template(self._task.get_play().hosts)
+            # Ansible has no public way past a limit.
+            found = known["hostvars"]._inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True)
+            fleet = [host.name for host in found]
+        return [host for host in fleet if host not in known["ansible_play_hosts_all"]]
+
+    def _notify_url(self) -> str:
+        with contextlib.suppress(Refusal):  # the table has that refusal
+            return str(self.variables.one("vllm_pivot_notify_url"))
+        return ""
 
     def _call(self, module: str, arguments: Mapping[str, Any], patience: float) -> Result:
         """A lost host is a failed step and not an unreachable one, so that the rollback and the report still run."""

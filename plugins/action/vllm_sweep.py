@@ -6,6 +6,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+from ansible import context
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import Refusal
@@ -13,7 +14,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._desired import catalog
 from ..plugin_utils._rollout import facts
 from ..plugin_utils._rollout.attempt import Attempt
-from ..plugin_utils._sweep import outage, outputs, results, schedule, space, text_files
+from ..plugin_utils._sweep import outage, outputs, results, schedule, space, text_files, winners
 from ..plugin_utils._sweep.space import Space
 
 
@@ -79,14 +80,27 @@ class ActionModule(Action):
         return {"trials": trials}
 
     def _report(self, searched: Space, given: dict[str, Any]) -> Result:
-        hosts = {host: {**each, "failures": self._attempt(host).failures} for host, each in given["hosts"].items()}
-        run = results.assemble(searched, given["model"], hosts, given["target"])
+        hosts = {host: {**each, **self._learnt(host)} for host, each in given["hosts"].items()}
+        run = results.assemble(searched, hosts, given["target"])
         try:
-            folder = outputs.write(run, Path(given["dest"]).absolute())
+            folder = outputs.new_folder(run, Path(given["dest"]).absolute())
+            if given["target"]:
+                launcher = winners.launcher(context.CLIARGS, self.task_vars["ansible_inventory_sources"])
+                run["choices"] = winners.choices(run, hosts, folder, launcher)
+            outputs.write(run, folder)
         except OSError as error:
             raise Refusal(str(Refusal.from_os_error(error)), "The hosts keep their points for the next run.") from error
         Display().display(f"\n{text_files.summary(run)}\nThe results are in {folder}.\n")
         return {"changed": True, "run": run, "folder": str(folder)}
+
+    def _learnt(self, host: str) -> dict[str, Any]:
+        attempt = self._attempt(host)
+        return {
+            "failures": attempt.failures,
+            "noted": attempt.trials,
+            "kin": attempt.kin,
+            "asked": attempt.wants["asked"],
+        }
 
     def _attempt(self, host: str) -> Attempt:
         if not (attempt := facts.attempt_of(self.task_vars["hostvars"], host)):

@@ -25,13 +25,12 @@ DOCUMENTATION:
 EXAMPLES: |
   - name: Show where a gateway on every interface is scraped
     ansible.builtin.debug:
-      msg: "{{ ({'gpu1': findings} | modelops.vllm._scrape_targets)[0].targets }}"
+      msg: "{{ ({'gpu1': findings} | modelops.vllm._scrape_targets)['vllm-targets.json'][0].targets }}"
     vars:
       findings: {current: "{{ host.record.current }}", gateway: "bind 0.0.0.0:8000", ssh_address: gpu1.example.com, address: ""}
     # => ["gpu1.example.com:8000"]
 
 RETURN:
   _value:
-    description: One entry for each replica, in the format of C(file_sd_configs).
-    type: list
-    elements: dict
+    description: By a file's name, its entries in the format of C(file_sd_configs). One file has the replicas, and one the hosts.
+    type: dict

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..module_utils._gates.diagnose.reader import diagnose
-from ..plugin_utils import _fleet
+from ..plugin_utils import _fleet, _scrape
 from ..plugin_utils._desired.recipe import to_profile
-from ..plugin_utils._scrape import targets
 from ..plugin_utils._sweep.points import matched_pairs, pareto
 
 
@@ -21,5 +20,5 @@ class FilterModule:
             "pareto": pareto,
             "recipe_to_profile": to_profile,
             "_fleet": _fleet.pattern,
-            "_scrape_targets": targets,
+            "_scrape_targets": _scrape.files,
         }

@@ -119,6 +119,19 @@ options:
     elements: str
     default: []
     version_added: 0.5.0
+  replicas:
+    description:
+      - The addresses of further replicas of the server at O(url). A point's users are then dealt out among all of them.
+      - Means and medians are averaged over the replicas, and each tail is the worst replica's.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
+  labels:
+    description: Further fields for every point.
+    type: dict
+    default: {}
+    version_added: 0.5.0
   journal:
     description: A file to add the points to, from which a sweep resumes.
     type: path
@@ -127,7 +140,7 @@ options:
     type: str
     default: tp1
   gpus:
-    description: The server's GPUs, to divide its throughput by. The default is one replica of O(layout).
+    description: The server's GPUs, to divide its throughput by. The default is O(layout)'s for each replica.
     type: int
   speculative:
     description:
@@ -198,6 +211,7 @@ from ..module_utils._gates.bench import counters, gate, journal, judge, prompts,
 from ..module_utils._gates.bench.baseline import Baseline
 from ..module_utils._gates.bench.client import Client
 from ..module_utils._gates.bench.measure import Bench
+from ..module_utils._gates.bench.replicas import Replicas
 from ..module_utils._gates.endpoint import Endpoint
 from ..module_utils._gates.gate_options import BENCH, require_positive
 from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
@@ -224,16 +238,19 @@ def bench(module: Module) -> dict[str, Any]:
         prompts=own_prompts,
         **{name: params[name] for name in ("range_ratio", "trust_remote_code", "user")},
     )
+    others = [Endpoint(url, params["model"], params["api_key"]) for url in params["replicas"]]
     labels = {
+        **params["labels"],
         "layout": str(layout),
-        "gpus": params["gpus"] or layout.gpus_per_replica,
+        "gpus": params["gpus"] or layout.gpus_per_replica * (1 + len(others)),
         **{name: getattr(layout, name) for name in ("tp", "dp", "pp")},
         "ep": layout.tp * layout.dp if layout.ep else 1,
         "speculative": speculative,
     }
     method = {name: params[name] for name in ("rounds", "warmup_rounds", "timeout", "gpu_indexes")}
+    method["neighbours"] = [Endpoint(url) for url in params["neighbours"]]
     checks, points = gate.run(
-        Bench(client, labels, **method, neighbours=[Endpoint(url) for url in params["neighbours"]]),
+        Replicas(client, labels, **method, others=others) if others else Bench(client, labels, **method),
         wanted,
         judge.Judge(
             limits={name: params[name] for name in judge.LIMITS if params[name] is not None},
@@ -259,6 +276,8 @@ def main() -> None:
         "baseline": {"type": "list", "elements": "dict", "default": []},
         "gpu_indexes": {"type": "list", "elements": "int", "default": []},
         "neighbours": {"type": "list", "elements": "str", "default": []},
+        "replicas": {"type": "list", "elements": "str", "default": []},
+        "labels": {"type": "dict", "default": {}},
         "journal": {"type": "path"},
         "trust_remote_code": {"type": "bool", "default": False},
         "user": {"type": "str"},

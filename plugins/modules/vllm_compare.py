@@ -8,7 +8,8 @@ module: vllm_compare
 short_description: Set two stored sweeps side by side
 description:
   - Runs on the controller. The runs may be of different models or hardware.
-  - For each length and concurrency that both have, it compares equal layouts, or else each run's fastest.
+  - For each length and concurrency, it compares equal layouts, or else each run's fastest.
+  - What only one run has is listed too.
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -25,6 +26,10 @@ options:
     description: The other.
     type: path
     required: true
+  dest:
+    description: A folder for a page that draws both runs in one chart.
+    type: path
+    version_added: 0.5.0
 """
 
 EXAMPLES = r"""
@@ -39,4 +44,9 @@ table:
   description: What was printed, as Markdown.
   type: str
   returned: success
+page:
+  description: The path of the page.
+  type: str
+  returned: with O(dest), outside check mode
+  version_added: 0.5.0
 """

@@ -13,6 +13,7 @@ description:
   - The work runs in the background, outlives a lost connection, and shows its progress.
 requirements:
   - uv
+  - tomli, before Python 3.11
 version_added: 0.1.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -82,6 +83,10 @@ options:
         type: list
         elements: str
         required: true
+      hashes:
+        description: By package, the SHA-256 of each file that it may come from. Any other file is refused.
+        type: dict
+        version_added: 0.5.0
   kernels:
     description:
       - Whether an install runs C(vllm download-kernels), where the build has that command.
@@ -100,9 +105,11 @@ options:
     type: str
     default: ""
   state:
-    description: V(resolved) installs nothing, and returns only RV(lock).
+    description:
+      - V(resolved) installs nothing, and returns only RV(lock).
+      - V(hashed) does so for an installed engine, and looks up its hashes if its install noted none.
     type: str
-    choices: [present, resolved]
+    choices: [present, resolved, hashed]
     default: present
 """
 
@@ -122,7 +129,7 @@ engine:
   type: dict
   returned: success
 lock:
-  description: The exact packages. Null for someone else's environment, and where check mode would have to resolve them.
+  description: The exact packages. Null for someone else's environment, and in check mode on a host without one.
   type: dict
   returned: success
 edits:
@@ -137,6 +144,7 @@ checks:
   returned: success
 """
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -146,10 +154,12 @@ from ..module_utils._engine.recipe import Wanted
 from ..module_utils._host import background
 from ..module_utils._module import Module, execute
 
+STATES = {"present": install.ensure, "resolved": install.resolve, "hashed": install.hashed}
+
 
 def ensure(module: Module) -> dict[str, Any]:
     params = dict(module.params)
-    work = install.resolve if params.pop("state") == "resolved" else install.ensure
+    work = STATES[params.pop("state")]
     places = {name: Path(params[name]).absolute() for name in ("root", "cache_dir", "wheelhouse") if params[name]}
     wanted = Wanted(**{**params, **{name: str(path) for name, path in places.items()}, "root": places["root"]})
     if module.check_mode:
@@ -165,6 +175,7 @@ def main() -> None:
         "build": {"type": "str", "required": True},
         "variant": {"type": "str", "required": True},
         "packages": {"type": "list", "elements": "str", "required": True},
+        "hashes": {"type": "dict"},
     }
     options = {
         "source": {"type": "str", "required": True},
@@ -181,9 +192,10 @@ def main() -> None:
         "kernels": {"type": "str", "choices": ["auto", "required", "never"], "default": "auto"},
         "on_edit": {"type": "str", "choices": ["fail", "warn", "repair"], "default": "fail"},
         "serving": {"type": "str", "default": ""},
-        "state": {"type": "str", "choices": ["present", "resolved"], "default": "present"},
+        "state": {"type": "str", "choices": list(STATES), "default": "present"},
     }
-    execute(Module(argument_spec=options, supports_check_mode=True), ensure)
+    module = Module(argument_spec=options, supports_check_mode=True)
+    execute(module, ensure, needs=["tomli"] if sys.version_info < (3, 11) and not module.check_mode else [])
 
 
 if __name__ == "__main__":

@@ -55,7 +55,9 @@ options:
     description: A layout to keep, if one has to be chosen and this one fits.
     type: str
   compare:
-    description: Also return the other layouts that the host offers.
+    description:
+      - Also return the other layouts that the host offers, and say whether the model can speculate.
+      - A Hub that does not answer within 5 s is then taken to be out of reach.
     type: bool
     default: false
   engine_version:
@@ -158,6 +160,12 @@ layouts:
   type: list
   elements: dict
   returned: with O(compare)
+speculation:
+  description: For each method of speculation, whether the model can use it, as far as that is known without an engine.
+  type: list
+  elements: str
+  returned: with O(compare)
+  version_added: 0.5.0
 """
 
 import gc
@@ -166,7 +174,7 @@ from typing import Any
 
 from ..module_utils._base.errors import Refusal
 from ..module_utils._gates import waivers
-from ..module_utils._gates.fit import answer
+from ..module_utils._gates.fit import answer, prospects
 from ..module_utils._gates.fit.checkpoint import Reader
 from ..module_utils._gates.fit.estimate import Estimator
 from ..module_utils._gates.fit.settings import Settings
@@ -194,6 +202,7 @@ def fit(module: Module) -> dict[str, Any]:
         hub_cache=Path(params["hub_cache_dir"]) if params["hub_cache_dir"] else None,
         memory=Path(params["cache_dir"]) if params["cache_dir"] else None,
         remember=not module.check_mode,
+        is_impatient=params["compare"],
     )
     model = reader.read(params["model"], params["revision"] or "main", settings.mapping("hf-overrides"))
     draft_name, draft_revision = options.draft_of(settings.serve)
@@ -201,6 +210,9 @@ def fit(module: Module) -> dict[str, Any]:
     draft = reader.read_draft(draft_name, params["draft_revision"] or draft_revision) if draft_name else None
     estimator = Estimator(model.sized(params["weights_bytes"]), draft, settings, params["nodes"])
     result = answer.for_layout(estimator, layout, params["current_layout"], compare=params["compare"])
+    if params["compare"]:
+        result["speculation"] = prospects.sentences(model, bool(draft))
+        result["checks"] += prospects.checks(settings.mapping("speculative-config"), model, draft)
     return {**result, "checks": waivers.apply(result["checks"], params["waive"])}
 
 

@@ -19,7 +19,7 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [lock, stage, start, commit, restore, follow, unlock, remove]
+    choices: [lock, stage, start, commit, restore, follow, unlock, verified, remove]
   service:
     description: The service that it is done to.
     type: str
@@ -58,7 +58,7 @@ options:
     description: For a commit, what the drift check measured.
     type: dict
   reason:
-    description: For a restore, why it is needed.
+    description: For a restore, why it is needed. After a verify, why it failed, or nothing.
     type: str
     default: ""
   question:

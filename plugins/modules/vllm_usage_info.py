@@ -8,7 +8,7 @@ module: vllm_usage_info
 short_description: Read which engines and weights a host needs, and whether it serves
 description:
   - Changes nothing, and needs nothing installed.
-  - The C(prune) and C(sweep) playbooks also run it on hosts outside their limit.
+  - The collection's playbooks also run it on hosts outside their limit.
 version_added: 0.5.0
 author:
   - modelops.vllm maintainers (!UNKNOWN)
@@ -41,6 +41,10 @@ doubt:
   description: Why it may need more than RV(folders), or an empty string.
   type: str
   returned: success
+observed:
+  description: Its system, its cards and its current release, for a host that is to join it.
+  type: dict
+  returned: success
 serves:
   description: Whether its gateway leads to its release, with no other run at work on it.
   type: bool
@@ -48,17 +52,26 @@ serves:
 """
 
 import os
+import platform
+from dataclasses import replace
 from typing import Any
 
-from ..module_utils._agent import usage
-from ..module_utils._host import lease
+from ..module_utils._agent import observe, usage
+from ..module_utils._base import values
+from ..module_utils._host import distribution, hardware, lease
 from ..module_utils._module import Module, execute
 from ..module_utils._service.host import Host
 from ..module_utils._service.store import ServiceStore
 
 
 def answer(module: Module) -> dict[str, Any]:
-    return usage.report(ServiceStore(Host()), module.params["keep"], os.environ.get(lease.TOKEN_VARIABLE))
+    store = ServiceStore(Host())
+    found = replace(
+        observe.glance(store), system=distribution.identify(), machine=platform.machine(), gpus=hardware.facts()["gpus"]
+    )
+    module.no_log_values.update(found.services[store.service].record.secrets)
+    report = usage.report(store, module.params["keep"], os.environ.get(lease.TOKEN_VARIABLE))
+    return {**report, "observed": values.to_json(found)}
 
 
 def main() -> None:

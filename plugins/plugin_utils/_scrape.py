@@ -15,6 +15,14 @@ Target = dict[str, Any]
 BIND = re.compile(r"^\s*bind (?P<address>\S+):(?P<port>\d+)(?P<tls> ssl)?", re.MULTILINE)
 
 
+def files(
+    seen: Mapping[str, Mapping[str, Any]], earlier: str = "", inventory: Collection[str] = ()
+) -> dict[str, list[Target]]:
+    """The content of each file of targets, by its name."""
+    replicas = targets(seen, earlier, inventory)
+    return {"vllm-targets.json": replicas, "vllm-hosts.json": hosts(replicas)}
+
+
 def targets(seen: Mapping[str, Mapping[str, Any]], earlier: str = "", inventory: Collection[str] = ()) -> list[Target]:
     """A host that was not seen keeps its earlier targets: dropping one that is down would silence its alert."""
     found = [each for host, findings in seen.items() for each in _of_host(host, findings)]
@@ -27,6 +35,23 @@ def targets(seen: Mapping[str, Mapping[str, Any]], earlier: str = "", inventory:
             remedy = "Set vllm_gateway_bind to an address that Prometheus can reach, or give vllm_monitoring_address."
             raise Refusal(f"{owners[address]} and {host} would both be scraped at {address}.", remedy)
     return sorted(found, key=lambda each: each["labels"]["instance"]) + [each for host, each in before if not host]
+
+
+def hosts(replicas: list[Target]) -> list[Target]:
+    """A target for each host's own metrics, at the gateway through which its first replica is scraped."""
+    return [
+        {
+            "targets": each["targets"],
+            "labels": {
+                "__scheme__": each["labels"].get("__scheme__", "http"),
+                "__metrics_path__": "/gateway/metrics",
+                "instance": host,
+                "host": host,
+            },
+        }
+        for each in replicas
+        if (host := _host_of(each)) and each["labels"]["instance"] == f"{host}/0"
+    ]
 
 
 def _of_host(host: str, findings: Mapping[str, Any]) -> list[Target]:

@@ -120,6 +120,10 @@ RULES: dict[str, Callable[[Any, Any], Any]] = {
         r"([1-9][0-9]*)?",
         "vllm_pivot_max_hosts is no count. Give a whole number from 1 up, or leave it empty for every host.",
     ),
+    "vllm_pivot_notify_url": _matching(
+        r"(https?://[!-~]+)?",
+        "vllm_pivot_notify_url is no web address. Begin it with https://, and leave out any spaces.",
+    ),
     "vllm_host_dir": _matching(FOLDER, f"vllm_host_dir {FOLDER_RULE}"),
     "vllm_host_user": _matching(r"(?!root$)[a-z_][a-z0-9_-]*", "vllm_host_user must name an account other than root."),
 }

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleValueOmittedError
 
+from ..module_utils._base.errors import Refusal
+from . import _variable_names as names
 from ._variable_rules import is_unset, read
 
 # Resolved, since a checkout's playbooks reach the plugins through a link.
 COLLECTION = Path(__file__).resolve().parents[2]
+ROLES = tuple(
+    f"vllm_{name}" for name in ("pivot", "host", "engine", "model", "service", "gateway", "sweep", "monitoring")
+)
 
 
 def role_of(name: str) -> str:
@@ -40,6 +46,29 @@ class Variables:
 
     def one(self, name: str) -> Any:
         return self._value(name, self._defaults(role_of(name))[name])
+
+    def require_known(self, roles: Iterable[Any] = ()) -> None:
+        """Refuses a name that would be ignored. One of the play's `roles`, or one that a template uses, is not."""
+        known = [name for role in ROLES for name in self._defaults(role)]
+        hostvars = self._scope.get("hostvars")
+        extra = hostvars._variable_manager.extra_vars if hostvars is not None else {}
+        for name in sorted({*self._scope} - {*known, *names.SHORT, *names.OURS_BESIDES}):
+            if advice := (names.on_command_line if name in extra else names.anywhere)(name, known):
+                theirs = (
+                    role.get_default_vars() | role.get_vars(include_params=False, only_exports=True) for role in roles
+                )
+                if not (any(name in each for each in theirs) or self._is_used(name)):
+                    raise Refusal(f"The variable {name} would be ignored.", advice)
+
+    def _is_used(self, name: str) -> bool:
+        """By another variable, or by a hook."""
+        hooks = (Path(self.one(f"vllm_pivot_{when}_switch")) for when in ("before", "after"))
+        values = (
+            repr(self._scope[each]) for each in self._scope if each not in ("vars", "hostvars") and "__" not in each
+        )
+        templates = [found for text in values for found in re.findall(r"\{[{%].*?[}%]\}", text)]
+        texts = [*templates, *(path.read_text(errors="replace") for path in hooks if path.is_file())]
+        return any(re.search(rf"(?<![\w.]){re.escape(name)}\b", text) for text in texts)
 
     def _defaults(self, role: str) -> Mapping[str, Any]:
         path = COLLECTION / "roles" / role / "defaults/main.yml"

@@ -47,7 +47,7 @@ def test_a_survey_asks_for_real_variables_that_take_a_string(name):
         # Even an empty default would be sent with every launch, and would hide the inventory's value.
         assert question["required"] or "default" not in question
         if variable == "model":
-            assert question["choices"] == sorted(catalog.entries())
+            assert question["choices"] == ["", *sorted(catalog.entries())]
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,8 @@ def test_the_rules_refuse_a_bad_survey(spec, fault):
 @pytest.mark.parametrize(
     ("name", "answers", "fault"),
     [
-        ("vLLM pivot", {}, "model is missing"),
-        ("vLLM pivot", {"model": ""}, "model cannot be ''"),
+        ("vLLM sweep", {}, "sweep is missing"),
+        ("vLLM pivot", {"model": "glm"}, "model cannot be 'glm'"),
         ("vLLM pivot", {"model": "glm-5", "speculative": True}, "speculative cannot be True"),
         ("vLLM prune", {"vllm_pivot_prune_keep": ""}, "vllm_pivot_prune_keep cannot be ''"),
         ("vLLM status", {"ansible_user": "root"}, "ansible_user is not asked for"),

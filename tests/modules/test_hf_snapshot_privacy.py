@@ -12,8 +12,10 @@ import huggingface_hub
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
+from ansible_collections.modelops.vllm.plugins.module_utils._base.pruning import Findings
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model.small_files import SmallFiles
-from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import access, snapshot
+from ansible_collections.modelops.vllm.plugins.module_utils._host.peers import Peers
+from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import access, leaving, snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
 from faulty_hub import checkpoint
 from support import run_module, serving, statuses
@@ -75,6 +77,15 @@ def as_before_tokens_were_noted(cache):
 def test_a_token_leaves_the_files_to_the_service_account(fetch, place, token, allowed):
     assert readers_of(fetch(token, place=place)) == allowed
     assert not fetch(token, place=place)["changed"]
+
+
+def test_an_uninstall_takes_the_account_off_the_files_that_stay_and_a_later_fetch_adds_one(fetch, cache):
+    fetched = fetch()
+
+    leaving.leave(cache, (), Peers({}), ["daemon"], Findings(), delete=False, dry_run=False)
+
+    assert readers_of(fetched) == set()
+    assert readers_of(fetch(reader="bin")) == {"bin"}
 
 
 def test_so_does_the_hosts_own_token_in_the_module(hub, cache, monkeypatch):

@@ -294,7 +294,11 @@ def test_an_install_that_cannot_be_resolved_or_would_fill_the_disk_leaves_no_eng
         ("/usr", {}, "not an environment"),
         (OLD, {"variant": "cu130", "driver": R570}, "needs driver 580"),
         (OLD, {"variant": "../x"}, "not a variant"),
-        (OLD, {"lock": {"build": NEW, "variant": "", "packages": []}}, "not the build that the first host has"),
+        (
+            OLD,
+            {"lock": {"build": NEW, "variant": "", "packages": []}},
+            "not the build that the profile's lock or the other hosts have",
+        ),
         (OLD, {"pins": ["--index-url=x"]}, "not a requirement"),
         (OLD, {"pins": ["vLLM==9.0.0"]}, "cannot name vllm"),
         (OLD, {"wheelhouse": "/nowhere"}, "no wheelhouse"),

@@ -78,7 +78,7 @@ def lose_the_adapter(release):
 )
 def test_status_offers_only_what_is_still_there(shelf, lose):
     def notes():
-        return status.row(builders.attempt(seen=observe.service(STORE, observe.Question()))).notes
+        return status.row(builders.attempt(seen=observe.service(STORE, observe.Question())), {}).notes
 
     lost, whole = shelf.serve("a1x", **{"lora-modules": f"mine={shelf.fetch('d1')}"}), shelf.serve("b1y")
     STORE.commit(None)

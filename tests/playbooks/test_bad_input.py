@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import yaml
-from support import CHECKOUT, run_module
+from support import CHECKOUT, run_module, serving
 
 from lab.drive import Run
 
@@ -20,6 +20,10 @@ UNSAFE = [
     ({"vllm_service_address": "0.0.0.0"}, "must be a 127.x.x.x address"),
     ({"vllm_model_cache_dir": "/tmp/hub"}, "outside /tmp"),
     ({"vllm_pivot_max_hosts": 0}, "Give a whole number from 1 up"),
+    ({"vllm_host_environment": {"https_proxy": "http://ops:hunter22@proxy"}}, "https_proxy holds a secret"),
+    ({"vllm_pivot_env": {"https_proxy": "http://ops:hunter22@proxy"}}, "https_proxy holds a secret"),
+    ({"vllm_gateway_apikey": "x"}, "Did you mean 'vllm_gateway_api_key'?"),
+    ({"vllm_pivot_notify_url": "hooks.example.com/x"}, "is no web address"),
 ]
 
 
@@ -143,3 +147,22 @@ def test_a_bad_search_space_stops_a_sweep(play):
     run = play("sweep", model="smollm2-135m", sweep={"layouts": "tp1", "lenghts": "1k/1k"})
     assert run.status != 0
     assert "Did you mean 'lengths'?" in words(run)
+
+
+@pytest.mark.system
+def test_a_variable_is_the_users_own_if_the_inventory_uses_it_or_another_role_has_it(tmp_path):
+    (tmp_path / "roles/theirs/defaults").mkdir(parents=True)
+    (tmp_path / "roles/theirs/defaults/main.yml").write_text("vllm_host_users: []")
+    ours = {"import_role": {"name": "modelops.vllm.vllm_pivot", "tasks_from": "plan"}}
+    (tmp_path / "collections").symlink_to(CHECKOUT / "playbooks/collections")
+
+    def plan(**variables):
+        play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "roles": ["theirs"], "tasks": [ours]}
+        (tmp_path / "site.yml").write_text(json.dumps([play]))
+        with serving(lambda _request: (404, b"")) as hub:
+            given = {"model": "minimax-m2.5", "hardware": "8x-b300", "tp": 2, "vllm_model_endpoint": hub}
+            return Run(str(tmp_path / "site.yml"), tmp_path / "roles/theirs/tasks", **given).wait()
+
+    assert plan(layout="tp{{ tp }}").hosts["localhost"]["fit"]["layout"] == "tp2"
+    assert "The variable tp would be ignored" in plan().output
+    assert "Did you mean 'vllm_pivot_waive'?" in plan(layout="tp{{ tp }}", vllm_pivot_waiv=[]).output

@@ -23,6 +23,16 @@ def test_minimax_m25_on_an_engine_that_cannot_split_its_blocks(plan):
     assert [rows[name]["fits"] for name in ("tp2", "tp4", "tp8", "tp8-ep", "2xtp4")] == [False, True, False, True, True]
     assert "no whole number of blocks of 128" in run.output
     assert "are the catalog's" in run.output
+    assert "MTP: no. It is declared in the config, and has no weights" in run.output
+    assert "EAGLE3: it needs a draft" in run.output
+
+
+@pytest.mark.system
+def test_a_model_that_is_asked_to_speculate_and_cannot_is_told_why(plan):
+    run, _rows = plan(model="minimax-m2.5", hardware="8x-b300", speculative="true")
+    assert run.outcomes == ["failed"], run
+    assert "does not say how to speculate" in run.output
+    assert "has no weights" in run.output
 
 
 @pytest.mark.system

@@ -21,6 +21,7 @@ class SimulatedHaproxy(Haproxy):
     def __init__(self, machine):
         self.machine, self.disk = machine, machine.disk
         self._process, self._servers = None, {}
+        self.variables = {}
 
     @property
     def is_running(self):
@@ -64,6 +65,10 @@ class SimulatedHaproxy(Haproxy):
                 for name, (address, port, is_open) in self._servers.items()
             )
             return f"# pxname,svname,status,addr\n{''.join(rows)}\n"
+        if "set var " in command:
+            self._require_running()
+            self.variables = {name: int(value) for name, value in re.findall(r"proc\.(\w+) int\((\d+)\)", command)}
+            return ""
         with self.machine.effect("set the routes"):
             self._require_running()
             return "".join(map(self._set, command.split(";")))

@@ -12,6 +12,7 @@ RULES = CHECKOUT / "roles/vllm_monitoring/files/vllm-alerts.yml"
 ALERTS = {rule["alert"]: rule for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"] if "alert" in rule}
 STARTED, GENERATED, WAITING = "process_start_time_seconds", "vllm:generation_tokens_total", "vllm:num_requests_waiting"
 DRAFTS, ACCEPTED = "vllm:spec_decode_num_drafts_total", "vllm:spec_decode_num_accepted_tokens_total"
+SETBACK = "modelops_vllm_setback_timestamp_seconds"
 
 # One sample a minute, judged after 40: the alert, whether it fires, the speculation, and each series' values.
 CASES = {
@@ -31,6 +32,9 @@ CASES = {
     "an idle draft": ("VllmAcceptanceCollapsed", False, "eagle3", [(DRAFTS, "100x40"), (ACCEPTED, "150x40")]),
     "ngram": ("VllmAcceptanceCollapsed", False, "ngram", [(DRAFTS, "0+100x40"), (ACCEPTED, "0+2x40")]),
 }
+for alert, kind in (("VllmVerifyFailed", "verify"), ("VllmRolledBack", "rollback"), ("VllmRevertedItself", "revert")):
+    CASES[f"a {kind} setback, during a reload"] = (alert, True, "none", [(f"{SETBACK} {kind}", "0x9 1700x28 stale")])
+    CASES[f"a {kind} setback, and then a pass"] = (alert, False, "none", [(f"{SETBACK} {kind}", "1700x38 0 0")])
 
 
 def promtool(*arguments):
@@ -54,7 +58,9 @@ def test_an_alert_fires_once_or_not_at_all(alert, fires, speculative, series, tm
     given = []
     for number, (name, values) in enumerate(series):
         own = f', engine="{names[:number].count(name)}", model_name="m"' if name.startswith("vllm:") else ""
-        given.append({"series": f"{name}{{{target}{own}}}", "values": values.strip()})
+        metric, _space, kind = name.partition(" ")
+        own += f', kind="{kind}"' * bool(kind)
+        given.append({"series": f"{metric}{{{target}{own}}}", "values": values.strip()})
     firing = f'count by (host) (ALERTS{{alertname="{alert}", alertstate="firing"}})'
     expected = [{"labels": '{host="gpu1"}', "value": 1}] * fires
     case = {"input_series": given, "promql_expr_test": [{"expr": firing, "eval_time": "40m", "exp_samples": expected}]}

@@ -23,7 +23,7 @@ DEFAULTS = {
     **{name: option.get("default") for name, option in PROFILE_BENCH.items()},
     **dict.fromkeys(("api_key", "tokenizer", "gpus", "journal", "user", "trust_remote_code")),
     **{"url": URL, "model": "default", "engine": "/absent", "client": "auto", "layout": "tp4", "speculative": "none"},
-    **{"baseline": [], "gpu_indexes": [], "neighbours": []},
+    **{"baseline": [], "gpu_indexes": [], "neighbours": [], "replicas": [], "labels": {}},
 }
 
 

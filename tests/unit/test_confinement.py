@@ -135,7 +135,7 @@ def test_a_host_with_an_open_port_fails_its_status_and_gets_new_units_of_the_sam
     known = store.load()
     current, candidate = known.current, planned(store, known)
 
-    row = status.row(builders.attempt(seen=observe.service(store, observe.Question())))
+    row = status.row(builders.attempt(seen=observe.service(store, observe.Question())), {})
 
     assert (row.outcome.value, policy.blocking_hosts({"a": row})) == ("exposed", ["a"])
     assert "port 29501" in row.notes[0]

@@ -146,7 +146,7 @@ def read_listing(items):
 
 
 def compare(path):
-    return text_files.comparison(run := results.load(str(path)), run)
+    return text_files.compared(run := results.load(str(path)), run)
 
 
 @pytest.mark.parametrize(

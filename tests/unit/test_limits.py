@@ -160,7 +160,7 @@ def test_the_largest_sweep():
 )
 def test_results(tmp_path, change, said):
     (tmp_path / results.FILE).write_text(json.dumps(change(stored.load("results.json"))))
-    assert said in refusal(lambda: text_files.comparison(*[results.load(str(tmp_path))] * 2))
+    assert said in refusal(lambda: text_files.compared(*[results.load(str(tmp_path))] * 2))
 
 
 @pytest.mark.parametrize(

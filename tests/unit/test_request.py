@@ -148,7 +148,7 @@ def test_a_broken_profile_is_refused_by_file_and_cause(request_for, text, said):
         ({"model": "nowhere.yml"}, "no profile at"),
         ({"engine": "abc1234"}, "all 40 characters"),
         ({"engine": "https://me:secret@example.com/vllm-1-py3-none-any.whl"}, "^(?!.*secret).*holds a login"),
-        ({"speculative": "perhaps"}, "true or false"),
+        ({"speculative": "perhaps"}, "true, false or auto"),
         ({"speculative": True}, "does not say how"),
         ({"serve": {"tensor-parallel-size": 8}}, "contradicts"),
     ],

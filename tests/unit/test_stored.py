@@ -106,11 +106,11 @@ def test_the_manifest_and_the_receipt_open_whole(tmp_path):
 def test_a_sweeps_results_open_whole():
     run = results.load(str(stored.FOLDER / "results.json"))
     assert run == stored.load("results.json")
-    assert "tp4" in text_files.comparison(run, run)
+    assert "tp4" in text_files.compared(run, run)
 
 
 def test_status_keeps_the_keys_of_its_report_and_its_artifacts(known, tmp_path):
-    attempt = status.row(builders.attempt(seen=known))
+    attempt = status.row(builders.attempt(seen=known), {})
     run = Run("a", {}, None, None, {"a": attempt}.get, {}, ["a"], report_file=str(tmp_path / "report.json"))
 
     ending.report(run, attempt)

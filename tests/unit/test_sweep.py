@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import builders
 import pytest
@@ -11,13 +12,22 @@ import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
-from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import outputs, results, schedule, space, text_files
+from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import (
+    outputs,
+    results,
+    schedule,
+    space,
+    text_files,
+    winners,
+)
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep.points import matched_pairs, pareto
 from samples import point
 from support import CHECKOUT, DATA, needs_data
 
 SMALL = {"layouts": "tp4, tp8-ep, tp2", "speculative": [False, True], "lengths": "1k/1k", "concurrency": "1,2"}
 ENGINE = {"id": "e", "version": "0.26.0", "source": "0.26.0", "path": "/e"}
+LOCK = {"build": "0.26.0", "variant": "", "packages": ["vllm==0.26.0"], "hashes": {"vllm": ["0" * 64]}}
+TOO_SMALL = {"name": "memory", "status": "fail", "detail": "Too small.", "remedy": ""}
 ENTRY = """
 heron-fp8-b300-vllm-mtp:
   image: vllm/vllm-openai:nightly
@@ -51,8 +61,7 @@ def host(searched, hardware="8x-b300", refused=(), points=(), model="minimax-m3"
     spec = wishes.spec(builders.observed(gpus=gpus), builders.record())
     spec = replace(spec, snapshots=tuple(replace(each, commit="c" * 40) for each in spec.snapshots))
     view = schedule.trials(searched, spec, ENGINE, gpus)
-    failure = {"name": "memory", "status": "fail", "detail": "Too small.", "remedy": ""}
-    fits = [{"checks": [failure] * (trial["label"] in refused)} for trial in view["trials"]]
+    fits = [{"checks": [TOO_SMALL] * (trial["label"] in refused)} for trial in view["trials"]]
     return {**view, "fits": fits, "points": list(points), "engine": ENGINE, "gpus": gpus}
 
 
@@ -76,10 +85,19 @@ POINTS = [
 ]
 
 
-def finished(name="gpu1", target=100, points=POINTS):
-    searched = space.find({**SMALL, "serve": {"chat-template": "a 'b'"}})
-    troubles = {"left_out": [], "failures": [{"label": "tp2", "reason": "<script>|x"}]}
-    return results.assemble(searched, "my models/m3.yml", {name: {**host(searched, points=points), **troubles}}, target)
+def finished(name="gpu1", target=100, points=POINTS, folder=Path("/my results"), unfit=(), noted=()):
+    searched = space.find({**SMALL, "serve": {"max-model-len": 9472, "enable-prefix-caching": False}})
+    own = host(searched, points=points)
+    own["production_fits"] = [{"checks": [TOO_SMALL] * (trial["label"] in unfit)} for trial in own["trials"]]
+    learnt = {"lock": LOCK, "kin": ["gpu1", "gpu7"], "asked": {"engine": "nightly", "revision": ""}, "noted": noted}
+    hosts = {name: {**own, **learnt, "left_out": [], "failures": [{"label": "tp2", "reason": "<script>|x"}]}}
+    run = results.assemble(searched, hosts, target)
+    return {**run, "choices": winners.choices(run, hosts, folder, ["ansible-playbook", "modelops.vllm.pivot"])}
+
+
+def written(run, under):
+    outputs.write(run, folder := outputs.new_folder(run, under))
+    return folder
 
 
 def test_pairs_and_frontier():
@@ -155,7 +173,7 @@ def test_the_examples_expand(path):
         ({"layouts": []}, "It is empty"),
         ({"rows": []}, "It is empty"),
         ({"lengths": "1k"}, "not a pair of lengths"),
-        ({"layouts": "2xtp4"}, "has replicas"),
+        ({"layouts": "9xtp1"}, "too many replicas"),
         ({"speculative": "maybe"}, "speculative is 'maybe'"),
         ({"range_ratio": 80}, "range_ratio is 80"),
         ({"prompts": "absent.txt"}, "absent.txt cannot be read"),
@@ -206,16 +224,84 @@ def test_a_space_of_which_nothing_fits_is_refused():
 @pytest.mark.parametrize(("target", "layout"), [(100, "tp4"), (150, "tp8-ep")])
 def test_a_target_names_the_layout_and_its_command(target, layout):
     words = shlex.split(finished(target=target)["choices"][0]["command"])
-    assert {f"layout={layout}", "speculative=true", "engine=0.26.0", f"revision={'c' * 40}"} <= set(words)
-    assert json.loads(words[-1]) == {"model": "my models/m3.yml", "vllm_pivot_extra_serve": {"chat-template": "a 'b'"}}
+    assert words == [
+        *("ansible-playbook", "modelops.vllm.pivot", "--limit", "gpu1,gpu7"),
+        *("-e", '{"model": "/my results/winner-b300-1024-1024.yml"}', "-e", f"layout={layout}"),
+        *("-e", "speculative=true", "-e", "engine=0.26.0"),
+    ]
     assert "no point reaches 200 tok/s/user" in text_files.summary(finished(target=200))
+
+
+def test_the_winner_ships_the_profiles_settings_and_its_fixes_and_none_of_the_sweeps(tmp_path):
+    fixed = [{**each, "fixes": {"max-num-seqs": 256}} for each in POINTS]
+    folder = written(run := finished(points=fixed), tmp_path)
+
+    def spec(model):
+        return Wishes({"model": model, "speculative": True, "layout": "tp4"}).spec(seen, builders.record())
+
+    seen = builders.observed(gpus=Hardware.parse("8x-b300").gpus)
+    shipped, usual = spec(str(folder / run["choices"][0]["file"])), spec("minimax-m3")
+    assert shipped.serve == {"max-num-seqs": 256, **usual.serve}
+    assert shipped.serve.get("max-model-len") != 9472
+    assert (shipped.name, shipped.engine.source, shipped.engine.lock) == ("minimax-m3", "0.26.0", LOCK)
+    assert [each.revision for each in shipped.snapshots] == ["c" * 40] * 2
+    assert "the sweep's own enable-prefix-caching, max-model-len" in text_files.summary(run)
+
+
+def test_a_layout_that_fits_only_with_the_sweeps_settings_does_not_win():
+    run = finished(unfit=["tp4 + eagle3"])
+    assert run["choices"][0]["point"]["layout"] == "tp8-ep"
+    assert "tp4 + eagle3 does not fit with the production settings: memory: Too small." in text_files.summary(run)
+
+
+def test_a_trials_warnings_and_fixes_are_kept_also_from_an_interrupted_run():
+    noted = [{"label": "tp4", "fixes": {}, "warnings": ["smoke, drift: It drifts."]}]
+    run = finished(points=[POINTS[0], {**POINTS[3], "fixes": {"max-num-seqs": 256}}], noted=noted)
+    assert {each["label"]: (each["fixes"], each["warnings"]) for each in run["trials"]} == {
+        "tp4": ({}, ["smoke, drift: It drifts."]),
+        "tp8-ep + eagle3": ({"max-num-seqs": 256}, []),
+    }
+    assert "| gpu1 | tp4 | Warning. smoke, drift: It drifts. |" in text_files.summary(run)
+
+
+def test_the_command_reaches_the_hosts_as_the_sweep_did_and_repeats_no_secret(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("hosts.yml", "vault.yml"):
+        (tmp_path / name).touch()
+    given = {"remote_user": "ops", "become_ask_pass": True, "extra_vars": ("@vault.yml", "vllm_model_token=hf_x")}
+
+    words = winners.launcher(given, [str(tmp_path / "hosts.yml")])
+
+    assert words[1:] == [
+        *(str(CHECKOUT / "playbooks/pivot.yml"), "-i", "hosts.yml", "--user", "ops", "--ask-become-pass"),
+        *("-e", "@vault.yml"),
+    ]
+
+
+def test_a_comparison_drops_no_arm_and_draws_both_runs_in_one_chart(tmp_path):
+    other = finished(points=[speed("tp4", "none", 1, 100, 6), speed("tp2", "none", 2, 95, 12)])
+
+    text, page = (
+        text_files.compared(finished(), other),
+        outputs.write_comparison(finished(), other, tmp_path).read_text(),
+    )
+
+    assert "| tp8-ep + eagle3, b300 | - | 190.0 | - | - |" in text
+    assert "| tp4 + eagle3, b300 | - | 125.0 | - | - |" in text
+    assert "| tp4 + eagle3, b300 | tp2, b300 | 110.0 | 95.0 |" in text
+    assert page.count("<figure>") == 1
+    legend = re.findall(r"</svg> ([AB]: .*)</li>", page)
+    assert legend == [
+        f"{each}, b300" for each in ("A: tp4 + eagle3", "A: tp4", "A: tp8-ep + eagle3", "B: tp2", "B: tp4")
+    ]
+    assert "<script" not in page
 
 
 def test_the_files_of_a_run_keep_text_as_text(tmp_path):
     run = finished("=cmd<b>")
-    folder = outputs.write(run, tmp_path)
+    folder = written(run, tmp_path)
 
-    assert outputs.write(run, tmp_path) != folder
+    assert written(run, tmp_path) != folder
     assert results.load(str(folder)) == run
     assert next(csv.DictReader(io.StringIO((folder / "points.csv").read_text())))["host"] == "'=cmd<b>"
     assert r"Failed. \<script\>\|x |" in (folder / "summary.md").read_text()
@@ -237,17 +323,17 @@ def test_the_files_of_a_run_keep_text_as_text(tmp_path):
 
 
 def test_a_run_without_points_still_has_its_files(tmp_path):
-    assert "Failed." in (outputs.write(finished(points=[]), tmp_path) / "report.html").read_text()
+    assert "Failed." in (written(finished(points=[]), tmp_path) / "report.html").read_text()
 
 
 def test_two_runs_are_compared_by_layout_or_else_at_their_best():
     same, other = (
         finished(points=[each]) for each in (speed("tp4", "none", 1, 100, 6), speed("tp2", "none", 1, 95, 12))
     )
-    assert "| tp4, b300 | tp4, b300 | 50.0 | 100.0 | 2.00x | 12.0 | 6.0 | 0.50x |" in text_files.comparison(
+    assert "| tp4, b300 | tp4, b300 | 50.0 | 100.0 | 2.00x | 12.0 | 6.0 | 0.50x |" in text_files.compared(
         finished(), same
     )
-    assert "| tp8-ep + eagle3, b300 | tp2, b300 | 190.0 | 95.0 | 0.50x |" in text_files.comparison(finished(), other)
+    assert "| tp8-ep + eagle3, b300 | tp2, b300 | 190.0 | 95.0 | 0.50x |" in text_files.compared(finished(), other)
 
 
 @pytest.mark.parametrize(("text", "said"), [("<html>", "is not a sweep's results"), ('{"format": 2}', "has format 2")])

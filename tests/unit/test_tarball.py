@@ -6,7 +6,18 @@ from support import CHECKOUT
 from lab.drive import BIN, environment
 
 FILES = {"CHANGELOG.md", "LICENSE", "README.md", "ansible.cfg", "changelogs/changelog.yaml", "changelogs/config.yaml"}
-FOLDERS = ("awx", "docs", "inventory/example", "meta", "models", "playbooks/*.yml", "plugins", "roles", "sweeps")
+FOLDERS = (
+    "awx",
+    "docs",
+    "inventory/example",
+    "inventory/workstation",
+    "meta",
+    "models",
+    "playbooks/*.yml",
+    "plugins",
+    "roles",
+    "sweeps",
+)
 
 
 def test_it_holds_all_that_users_need_and_nothing_else(tmp_path):

@@ -22,7 +22,7 @@ from .._switch import jobs
 from .._switch.readiness import StartFailed
 from .._switch.smoke_test import SmokeTest
 from .._switch.steps import Steps
-from . import watchdog
+from . import setbacks, watchdog
 
 
 def main() -> None:
@@ -45,6 +45,7 @@ def run(host: Host, smoke: SmokeTest, command: str, *arguments: str) -> None:
             if not jobs.revert_if_abandoned(store):
                 host.systemd.systemctl("stop", jobs.REVERT_TIMER)
     else:
+        setbacks.publish(store)
         watchdog.patrol(store, float(arguments[0]))
 
 

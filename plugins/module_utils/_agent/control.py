@@ -21,7 +21,7 @@ from .._spec.group import NODE_UNIT
 from .._spec.record import Applied, Record
 from .._spec.release import Release
 from .._switch import jobs, takeover
-from . import agent_units, observe
+from . import agent_units, observe, setbacks
 
 Result = dict[str, Any]
 
@@ -112,6 +112,8 @@ class Pivot:
             candidate, in_place = self._plan(release, known, rollout)
         self._require_startable(candidate, known.current)
         with host.mutex():
+            if not trial:
+                setbacks.note_start(self.store, candidate)
             host.systemd.systemctl("start", jobs.REVERT_TIMER)
             jobs.save_switch(host, jobs.Switch(self.token, candidate, in_place))
             jobs.launch(self.store, "start", self.token, self.timeouts)
@@ -170,8 +172,16 @@ class Pivot:
             known, digests = self.store.load(), observe.digests(host, question)
             if release and fingerprint and is_ours and is_at_rest and id_of(known.current) == release:
                 self.store.save(replace(known, applied=Applied(release, fingerprint, digests)))
+        setbacks.publish(self.store)
         found = drift.of(host, known.current) if is_at_rest else []
         return {"id": id_of(known.current), "serving": label(known.current), "digests": digests, "drift": found}
+
+    def verified(self, release: str, failure: str) -> Result:
+        """Notes how a verify of that release has ended. It needs no lease, since it leaves the record alone."""
+        if not self.dry_run:
+            with self.host.mutex():
+                setbacks.note_verify(self.store, release, failure)
+        return {}
 
     def remove(self) -> Result:
         """Removes every unit of the collection. The current release goes into the history.
@@ -190,7 +200,7 @@ class Pivot:
             unit.remove(host, ours)
             self.store.save(known.with_current(None))
             gateway.persist(host, None)
-        return {"changed": bool(names), "diff": diffs}
+        return {"changed": bool(names), "diff": diffs, "units": names}
 
     def is_switching(self) -> bool:
         pending = jobs.switch(self.host)
@@ -232,7 +242,9 @@ class Pivot:
         smoke = {**candidate.release.smoke, "new_reference": False}
         release = replace(current.release, smoke=smoke, bench=candidate.release.bench)
         if not self.dry_run:
-            updated = replace(current, release=release, first_port=candidate.first_port)
+            updated = replace(
+                current, release=replace(release, request=candidate.release.request), first_port=candidate.first_port
+            )
             self.store.save(replace(known, current=updated))
         return release != current.release
 

@@ -17,7 +17,7 @@ from .._spec.deployment import Deployment, label, units
 from .._spec.observed import Observed, Service
 from .._spec.record import Record
 from .._switch import jobs
-from . import agent_units
+from . import agent_units, setbacks
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,20 @@ def look(store: ServiceStore, question: Question) -> Observed:
     )
 
 
+def glance(store: ServiceStore) -> Observed:
+    """Only the current release and its packages. It asks no replica, so it never waits for one."""
+    current = evidence.weigh(store).record.current
+    receipt = store.host.supplies.receipt(current.release) if current else None
+    lock, pins = (receipt["lock"], receipt["pins"]) if receipt else (None, [])
+    return Observed({store.service: Service(Record(current, (), None), label(current), lock=lock, pins=pins)})
+
+
 def service(store: ServiceStore, question: Question) -> Service:
     host, verdict = store.host, evidence.weigh(store)
     known, current = verdict.record, verdict.record.current
     astray = [str(verdict.dispute)] if verdict.dispute else [each.finding for each in reconcile.repairs(store, known)]
     drop_ins = (path for name in units(current) for path in host.disk.glob(paths.UNITS, f"{name}.d/*.conf"))
+    receipt = host.supplies.receipt(current.release) if current else None
     return Service(
         record=known,
         serving="unknown" if verdict.dispute else label(current),
@@ -56,6 +65,9 @@ def service(store: ServiceStore, question: Question) -> Service:
         drift=astray + drift.of(host, current) + (_file_drift(host, current) if current else []),
         overrides=[f"{path} overrides the unit" for path in drop_ins],
         dispute=str(verdict.dispute or ""),
+        lock=receipt["lock"] if receipt else None,
+        pins=receipt["pins"] if receipt else [],
+        setbacks=setbacks.standing(store, known),
         is_exposed=bool(current and confinement.open_ports(host, current)),
         has_old_units=bool(current and unit_text.rendered_again(host, current) != current),
         gone={**_rebuilt_since(host, known), **host.supplies.gone(known)},

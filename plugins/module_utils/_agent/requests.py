@@ -21,7 +21,7 @@ from .control import Pivot, Result
 from .observe import Question
 
 JOBS: tuple[jobs.Name, ...] = ("start", "commit", "restore")
-STEPS = ("lock", "stage", *JOBS, "follow", "unlock", "remove")
+STEPS = ("lock", "stage", *JOBS, "follow", "unlock", "verified", "remove")
 
 
 def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: bool = False) -> Result:
@@ -36,6 +36,7 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
         "restore": lambda: pivot.restore(given["reason"]),
         "follow": lambda: pivot.follow_head(cursor),
         "unlock": lambda: pivot.unlock(Question(**given["question"]), given.get("replaces"), given.get("fingerprint")),
+        "verified": lambda: pivot.verified(given["replaces"], given["reason"]),
         "remove": pivot.remove,
     }
     step = given["step"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,11 @@ from .._switch import jobs
 class Needs:
     """Holds a folder under any of its paths, since a host can mount one storage twice."""
 
-    def __init__(self, known: Record, earlier: int) -> None:
+    def __init__(self, known: Record, earlier: int, without: Mapping[str, Collection[int]] | None = None) -> None:
+        """`without` names the units that do not count, each with its processes."""
         releases, self._storage = _kept(known, earlier), Storage()
         # A staged release is only in its units. And an option, such as an adapter, can point into any snapshot.
-        texts = [json.dumps(values.to_json(releases), ensure_ascii=False), *_servers()]
+        texts = [json.dumps(values.to_json(releases), ensure_ascii=False), *_servers(without or {})]
         named = {Path(path) for text in texts for path in re.findall(r"/[\w@+./-]+", text)}
         # Text that only looks like a path may be a secret, so only a release's own folder counts if it is not there.
         found = {folder for path in named for folder in (path, *path.parents) if os.path.isdir(folder)}
@@ -62,11 +64,12 @@ def _kept(known: Record, earlier: int) -> list[Release]:
     return [each.release for each in (known.current, *kept(known.current, known.history, earlier)) if each]
 
 
-def _servers() -> list[str]:
+def _servers(without: Mapping[str, Collection[int]]) -> list[str]:
     """The units and command lines of vLLM, also those that someone wrote or started by hand."""
     files = [*paths.UNITS.glob("*.service"), *paths.UNITS.glob("*.service.d/*.conf")]
-    texts = [f"{path} {fs.read_text(path)}" for path in files if path.is_file()]
-    texts += [" ".join(processes.command_line(int(path.name))) for path in Path("/proc").glob("[0-9]*")]
+    texts = [f"{path} {fs.read_text(path)}" for path in files if path.is_file() and path.name not in without]
+    pids = {int(path.name) for path in Path("/proc").glob("[0-9]*")}.difference(*without.values())
+    texts += [" ".join(processes.command_line(pid)) for pid in pids]
     return [text for text in texts if "vllm" in text]
 
 

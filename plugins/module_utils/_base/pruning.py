@@ -15,7 +15,8 @@ class Findings:
     removed: list[dict[str, Any]] = field(default_factory=list)
     spared: list[dict[str, str]] = field(default_factory=list)
 
-    def remove(self, kind: str, path: Path, count: int) -> None:
+    def remove(self, kind: str, path: Path, count: int | None) -> None:
+        """`count` is its bytes, if it is a file or a folder."""
         self.removed.append({"kind": kind, "path": str(path), "bytes": count})
 
     def spare(self, path: Path, reason: str) -> None:
@@ -23,9 +24,12 @@ class Findings:
 
     def result(self, *, dry_run: bool) -> dict[str, Any]:
         verb = "would remove" if dry_run else "removed"
-        lines = [f"{verb} {each['kind']} {each['path']}, {size(each['bytes'])}" for each in self.removed]
+        lines = [
+            f"{verb} {each['kind']} {each['path']}" + ("" if each["bytes"] is None else f", {size(each['bytes'])}")
+            for each in self.removed
+        ]
         lines += [f"kept {each['path']}: {each['reason']}" for each in self.spared]
-        total = sum(each["bytes"] for each in self.removed)
+        total = sum(each["bytes"] or 0 for each in self.removed)
         return {
             "changed": bool(self.removed),
             "removed": self.removed,

@@ -55,7 +55,7 @@ def require_listed(snapshots: list[dict[str, str]], cache: Path, *, endpoint: st
 
 
 def _pin_engines(engines: dict[str, dict[str, Any]]) -> None:
-    """Each gets a `leader`, the first of the hosts that can have the same packages, unless it is the only one."""
+    """Each without a lock gets a `leader`: the first of several hosts that can have the same packages."""
 
     @cache
     def variant_of(index: str, commit: str, variants: tuple[str, ...]) -> str:
@@ -70,7 +70,8 @@ def _pin_engines(engines: dict[str, dict[str, Any]]) -> None:
             engine["source"] = nightly = nightly or source.nightly_commit(engine["index"], variants)
             variants = [variant_of(engine["index"], nightly, tuple(variants))]
         kind = [engine["source"], variants, engine.get("pins"), engine.get("platform")]
-        alike.setdefault(str(kind), []).append(host)
+        if not engine.get("lock"):
+            alike.setdefault(str(kind), []).append(host)
     for hosts in alike.values():
         for host in hosts:
             engines[host]["leader"] = hosts[0] if len(hosts) > 1 else ""

@@ -8,19 +8,12 @@ from typing import TypedDict, cast
 from .._base import fs
 from .._base.checks import Check
 from .._base.errors import Refusal
+from .._spec.lock import Lock
 from .._spec.release import Engine
 
 FORMAT = 1
 RECEIPT = "modelops-vllm.json"
 PARTIAL = ".partial-"
-
-
-class Lock(TypedDict):
-    """All that another host needs to end up with the same packages."""
-
-    build: str  # the source, or for a wheel on the host its SHA-256
-    variant: str
-    packages: list[str]
 
 
 class Receipt(TypedDict):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import itertools
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,12 @@ from .._base.checks import Check, Status, check
 from .._base.commands import run
 from .._base.errors import Refusal
 from .._base.progress import Report, silent, size, some
+from .._spec.lock import Lock
 from . import cuda, environment, integrity, kernels
 from . import source as sources
-from .environment import Engine, Lock, Receipt
+from .environment import Engine, Receipt
 from .recipe import Recipe, Wanted
-from .uv import Build
+from .uv import Build, Uv
 
 # An engine with CUDA's libraries, and FlashInfer's kernels. The second is an estimate from its earlier releases.
 CUDA_ENGINE_BYTES = 9 * 10**9
@@ -39,6 +42,19 @@ def resolve(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -
         with _turn(wanted.root, report), _workshop(recipe) as partial:
             lock = _resolve(recipe, recipe.locate(None), partial, report)
     return {"lock": lock}
+
+
+def hashed(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -> Result:
+    """The lock of an installed engine. If its install noted no hashes, they are those that the indexes have now."""
+    recipe = Recipe.of(wanted)
+    if not (engines := recipe.installed()):
+        raise Refusal(f"The collection has not installed {wanted.source} on this host.", "Pivot to it first.")
+    folder, lock = next((folder, known["lock"]) for folder, known in engines.items())
+    if lock.get("hashes"):
+        return {"lock": lock}
+    report("looking up the hashes of its packages")
+    with _traceless(wanted.uv) as uv:
+        return {"lock": {**lock, "hashes": uv.hashes(folder, recipe.locate(lock), lock["packages"])}}
 
 
 def ensure(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -> Result:
@@ -91,9 +107,13 @@ def _foreign(wanted: Wanted) -> Result:
 
 
 def _planned(recipe: Recipe, lock: Lock | None) -> Result:
-    variant = recipe.locate(lock).variant
+    build, serving = recipe.locate(lock), Path(recipe.wanted.serving or "/nonexistent")
+    # Resolving takes an interpreter like the new engine's, and check mode must not install one.
+    if not lock and (known := environment.receipt(serving)) and known["python"] == recipe.python:
+        with _traceless(recipe.wanted.uv) as uv:
+            lock = Lock(build=recipe.build, variant=build.variant, packages=uv.resolve(serving, build, recipe.pins))
     folder = _free_folder(recipe, lock)
-    engine = Engine(id=folder.name, path=str(folder), version=None, source=recipe.source, variant=variant)
+    engine = Engine(id=folder.name, path=str(folder), version=None, source=recipe.source, variant=build.variant)
     checks = [check("installed", "skipped", f"{recipe.source} would be installed in {folder.parent}.")]
     return {"changed": True, "engine": engine, "lock": lock, "edits": [], "checks": checks}
 
@@ -127,6 +147,12 @@ def _turn(root: Path, report: Report) -> contextlib.AbstractContextManager[None]
 
 
 @contextlib.contextmanager
+def _traceless(uv: Uv) -> Iterator[Uv]:
+    with tempfile.TemporaryDirectory() as cache:
+        yield replace(uv, cache_dir=cache)
+
+
+@contextlib.contextmanager
 def _workshop(recipe: Recipe) -> Iterator[Path]:
     """An empty environment. Its name is new each time, since the uv of a killed run may still be writing."""
     root = recipe.wanted.root
@@ -145,7 +171,8 @@ def _workshop(recipe: Recipe) -> Iterator[Path]:
 def _resolve(recipe: Recipe, build: Build, partial: Path, report: Report) -> Lock:
     report(f"resolving the packages of vLLM {build.version}")
     packages = recipe.wanted.uv.resolve(partial, build, recipe.pins)
-    return Lock(build=recipe.build, variant=build.variant, packages=packages)
+    hashes = recipe.wanted.uv.hashes(partial, build, packages)
+    return Lock(build=recipe.build, variant=build.variant, packages=packages, hashes=hashes)
 
 
 def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
@@ -153,8 +180,10 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
     with _workshop(recipe) as partial:
         lock = lock or _resolve(recipe, build, partial, report)
         _require_space(wanted, lock)
+        if not lock.get("hashes"):
+            lock = {**lock, "hashes": wanted.uv.hashes(partial, build, lock["packages"])}
         report(f"installing vLLM {build.version} and its packages")
-        wanted.uv.install(partial, build, lock["packages"])
+        wanted.uv.install(partial, build, lock)
         found = str(environment.describe(partial)["version"])
         if build.version not in (found, found.partition("+")[0]):
             raise Refusal(f"vLLM {build.version} was asked for and {found} came.", "Check the package indexes.")

@@ -11,9 +11,10 @@ from pathlib import Path
 from .._base import fs
 from .._base.errors import Refusal
 from .._base.web import Unreachable
+from .._spec.lock import Lock, is_same, versions
 from . import cuda, environment, requirements
 from . import source as sources
-from .environment import Lock, Receipt
+from .environment import Receipt
 from .uv import Build, Uv
 
 
@@ -70,8 +71,8 @@ class Recipe:
             build = _identity(source)
         if wanted.lock:
             if wanted.lock["build"] != build:
-                cause = f"{source} on this host is not the build that the first host has."
-                raise Refusal(cause, "Copy the same wheel to every host.")
+                cause = f"{source} on this host is not the build that the profile's lock or the other hosts have."
+                raise Refusal(cause, f"Copy that wheel here. Its SHA-256 is {wanted.lock['build']}.")
             variants = [wanted.lock["variant"]]
         return cls(wanted, source, build, variants, pins, python)
 
@@ -83,11 +84,11 @@ class Recipe:
                 engines = {favourite: known, **engines}
         fitting = {folder: known for folder, known in engines.items() if self._is_met_by(known)}
         lock = self.wanted.lock or next((known["lock"] for known in fitting.values()), None)
-        return {folder: known for folder, known in fitting.items() if known["lock"] == lock}
+        return {folder: known for folder, known in fitting.items() if lock and is_same(known["lock"], lock)}
 
     def _is_met_by(self, known: Receipt) -> bool:
-        is_same = (known["lock"]["build"], known["pins"], known["python"]) == (self.build, self.pins, self.python)
-        return is_same and known["lock"]["variant"] in self.variants
+        is_alike = (known["lock"]["build"], known["pins"], known["python"]) == (self.build, self.pins, self.python)
+        return is_alike and known["lock"]["variant"] in self.variants
 
     def locate(self, lock: Lock | None) -> Build:
         wanted, kind, variants = self.wanted, sources.kind_of(self.source), [lock["variant"]] if lock else self.variants
@@ -117,7 +118,7 @@ class Recipe:
         kind = sources.kind_of(self.source)
         title = sources.wheel_version(self.source) if kind in ("url", "wheel") else self.source
         title = f"g{title[:12]}" if kind == "commit" else re.sub(r"[^\w.]", "-", title)
-        content = fs.fingerprint([lock, self.pins, self.python])[:8] if lock else "unresolved"
+        content = fs.fingerprint([versions(lock), self.pins, self.python])[:8] if lock else "unresolved"
         return "-".join(filter(None, [title, lock["variant"] if lock else "", content]))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._base.errors import Refusal
 from .._base.secrets import require_no_login
+from .._spec.lock import package_of
 
 VERSIONS = r"(?:[<>]=?|[=!~]=) *[\w.*+!]+"
 PIN = re.compile(rf"([a-z0-9][\w.-]*)(\[[\w,.-]+\])? *({VERSIONS}( *, *{VERSIONS})*|@ *(git\+)?https://\S+)?", re.I)
@@ -20,7 +21,7 @@ def merge(pins: Iterable[Any]) -> list[str]:
         require_no_login("A pin", str(pin))
         if not isinstance(pin, str) or not (found := PIN.fullmatch(pin.strip())):
             raise Refusal(f"The pin {pin!r} is not a requirement.", "Write it like transformers==5.20.0.")
-        name = re.sub(r"[-_.]+", "-", found[1]).lower()
+        name = package_of(found[1])
         if name == "vllm":
             raise Refusal("A pin cannot name vllm.", "Choose the build with engine=.")
         by_name[name] = found[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import sys
@@ -13,8 +14,19 @@ from pathlib import Path
 from .._base.commands import run
 from .._base.errors import Refusal
 from .._base.secrets import require_no_login
+from .._spec.lock import Lock, with_hashes
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    with contextlib.suppress(ImportError):  # the module reports it
+        import tomli as tomllib
 
 REMEDY = "Check the build, the pins, the network and the disk."
+OTHER_FILE = (
+    "The index now has another file than the one that was locked, or the lock is for another system or Python."
+    " Put that file back, or give engine= to move to a new set of packages."
+)
 
 
 @dataclass(frozen=True)
@@ -72,12 +84,28 @@ class Uv:
             self._run([*command, *self._sources(build), *overrides, f"--output-file={output}", wanted], REMEDY)
             return [line for line in output.read_text(encoding="utf-8").splitlines() if not line.startswith("vllm @")]
 
-    def install(self, folder: Path, build: Build, packages: Sequence[str]) -> None:
+    def hashes(self, folder: Path, build: Build, packages: Sequence[str]) -> dict[str, list[str]]:
+        """Only of the files that this host could install, where `--generate-hashes` would list every platform's."""
         with tempfile.TemporaryDirectory() as scratch:
             wanted = _listed(Path(scratch, "wanted.txt"), [build.requirement, *packages])
-            self._run(
-                ["pip", "install", f"--python={folder}", "--no-deps", *self._sources(build), "-r", wanted], REMEDY
-            )
+            command = ["pip", "compile", f"--python={folder}/bin/python", "--no-deps", *self._sources(build)]
+            output = Path(scratch, "pylock.toml")
+            self._run([*command, f"--output-file={output}", wanted], REMEDY)
+            listed = tomllib.loads(output.read_text(encoding="utf-8"))["packages"]
+        # A pin to a git repository has no file. Its commit is in the requirement.
+        files = {each["name"]: each.get("wheels") or [each.get("archive") or each.get("sdist")] for each in listed}
+        found = {name: [(file or {}).get("hashes", {}).get("sha256") for file in each] for name, each in files.items()}
+        return {name: sorted(set(each)) for name, each in found.items() if all(each)}
+
+    def install(self, folder: Path, build: Build, lock: Lock) -> None:
+        """uv refuses a file that has none of its package's hashes."""
+        with tempfile.TemporaryDirectory() as scratch:
+            lines = [with_hashes(each, lock) for each in (build.requirement, *lock["packages"])]
+            command = ["pip", "install", f"--python={folder}", "--no-deps", "--verify-hashes", *self._sources(build)]
+            try:
+                self._run([*command, "-r", _listed(Path(scratch, "wanted.txt"), lines)], REMEDY)
+            except Refusal as refusal:
+                raise Refusal(refusal.cause, OTHER_FILE if "Hash mismatch" in refusal.cause else REMEDY) from refusal
 
     def _sources(self, build: Build) -> list[str]:
         require_no_login("The package index", self.package_index)

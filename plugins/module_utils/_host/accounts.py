@@ -9,6 +9,8 @@ from pathlib import Path
 from .._base.errors import Refusal
 
 GATEWAY = "vllm-gateway"
+# The comment of an account that the roles create in a group which was there before it.
+IN_OLDER_GROUP = "modelops.vllm in an older group"
 
 
 def find(name: str) -> pwd.struct_passwd | None:
@@ -25,6 +27,22 @@ def is_ours(name: str) -> bool:
         return True
     home = Path(account.pw_dir)
     return account.pw_shell == "/usr/sbin/nologin" and home.name == "home" and home != Path("/home")
+
+
+def was_created(name: str) -> bool:
+    """Whether it exists, and is as the roles create it."""
+    if not (account := find(name)):
+        return False
+    return (
+        (account.pw_dir, account.pw_shell) == ("/nonexistent", "/usr/sbin/nologin")
+        if name == GATEWAY
+        else is_ours(name)
+    )
+
+
+def has_older_group(name: str) -> bool:
+    account = find(name)
+    return bool(account and account.pw_gecos == IN_OLDER_GROUP)
 
 
 def require_for_service(name: str) -> None:

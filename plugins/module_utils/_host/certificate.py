@@ -11,6 +11,7 @@ from .._base import fs
 from .._base.commands import run
 from .._base.errors import Refusal
 
+MARK = "# Made by modelops.vllm.\n"  # readers of PEM pass over text outside its blocks
 DAYS = 3650
 KEY = ("openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
 # No authority, so that a client which trusts one host does not trust it to speak for others.
@@ -22,6 +23,10 @@ def require(files: Iterable[Path]) -> None:
     if absent := [str(path) for path in files if not path.is_file()]:
         remedy = "Put your certificate there, or run the playbook `certificate`, which makes one."
         raise Refusal(f"This host has no {' and no '.join(absent)} for the gateway's TLS.", remedy)
+
+
+def is_ours(path: Path) -> bool:
+    return path.is_file() and fs.read_text(path).startswith(MARK)
 
 
 def ensure(certificate: Path, key: Path, names: Iterable[str], *, dry_run: bool) -> tuple[bool, str]:
@@ -43,15 +48,15 @@ def _make(certificate: Path, key: Path, subjects: list[str]) -> None:
     # Under another name until it is whole, where one file holds both.
     signer = key.with_name(f".{key.name}.partial") if key == certificate else key
     if not signer.exists():
-        fs.write(signer, run(KEY, remedy=remedy), mode=0o600)
+        fs.write(signer, MARK + run(KEY, remedy=remedy), mode=0o600)
     command = ["openssl", "req", "-x509", "-key", str(signer), "-days", str(DAYS)]
     command += ["-subj", f"/CN={subjects[0].partition(':')[2][:64]}"]
     command += [f"-addext={each}" for each in (*EXTENSIONS, f"subjectAltName={','.join(subjects)}")]
     public = run(command, remedy=remedy)
     if signer == key:
-        fs.write(certificate, public)
+        fs.write(certificate, MARK + public)
     else:
-        fs.write(certificate, public + fs.read_text(signer), mode=0o600)
+        fs.write(certificate, MARK + public + fs.read_text(signer), mode=0o600)
         signer.unlink()
 
 

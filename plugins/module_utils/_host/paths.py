@@ -14,9 +14,11 @@ GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
 RECORD_COPY = Path("/etc/modelops-vllm/record-copy.json")
 GUARD = Path("/usr/local/lib/modelops-vllm/check-engine")
 GUARD_DROP_INS = Path("/usr/local/lib/systemd/system")
+NEEDRESTART = Path("/etc/needrestart/conf.d/modelops-vllm.conf")  # the role vllm_host writes it
 
 STATE = Path("/var/lib/modelops-vllm")
 RECORD = STATE / "record.json"
+OUTCOMES = STATE / "outcomes.json"  # apart from the record, which only the holder of the lock may write
 AGENT = STATE / "agent.pyz"
 PLUGIN = STATE / "plugin"
 BUILDS = STATE / "builds"  # hashes of engines' files, which can be taken again

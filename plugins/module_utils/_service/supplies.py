@@ -30,6 +30,9 @@ class Supplies:
     def build(self, release: Release, *, remember: bool = False) -> Build:
         return Build(Path(release.engine["path"]), remember=remember)
 
+    def receipt(self, release: Release) -> environment.Receipt | None:
+        return environment.receipt(Path(release.engine["path"]))
+
     def edits(self, release: Release) -> list[str]:
         """The files of vLLM's package that were changed in an engine that the collection installed."""
         engine = Path(release.engine["path"])

@@ -21,6 +21,7 @@ ExecCondition=+{program}{arguments}
 # It may have to read the whole engine.
 TimeoutStartSec=15min
 """
+GUARD_FILE = "modelops-vllm-engine.conf"
 ENDPOINT = re.compile(r"--host=([\d.]+).*?--port=(\d+)", re.DOTALL)
 
 
@@ -115,7 +116,7 @@ def _guards(deployment: Deployment) -> dict[Path, str]:
 
 
 def _guard_file(name: str) -> Path:
-    return paths.GUARD_DROP_INS / f"{name}.d" / "modelops-vllm-engine.conf"
+    return paths.GUARD_DROP_INS / f"{name}.d" / GUARD_FILE
 
 
 def _install(host: Host, files: Mapping[Path, str]) -> None:

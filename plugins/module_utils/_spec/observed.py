@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
 from .._base import values
+from .lock import Lock
 from .record import DEFAULT_SERVICE, EMPTY, Record
+
+SetbackKind = Literal["verify", "rollback", "revert"]
 
 
 class Health(Enum):
@@ -24,6 +27,15 @@ class Health(Enum):
 
 
 @dataclass(frozen=True)
+class Setback:
+    """Something that went wrong, after which nothing has passed."""
+
+    kind: SetbackKind
+    time: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Service:
     record: Record = EMPTY  # as the evidence bears it out
     serving: str = "nothing"
@@ -33,6 +45,9 @@ class Service:
     drift: list[str] = field(default_factory=list)  # how the host differs from the record
     overrides: list[str] = field(default_factory=list)  # drop-ins of its units, which no pivot undoes
     dispute: str = ""  # set if nothing shows that what answers clients has passed
+    lock: Lock | None = None  # of the current release's engine, if the collection installed that
+    pins: list[str] = field(default_factory=list)  # likewise
+    setbacks: tuple[Setback, ...] = ()
     is_exposed: bool = False
     has_old_units: bool = False  # today's template would give another text
     gone: dict[str, str] = field(default_factory=dict)  # by id, why an earlier release cannot be rolled back to
@@ -40,7 +55,11 @@ class Service:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Service:
         return values.from_json(
-            cls, data, record=Record.from_json, units=lambda found: {name: Health(it) for name, it in found.items()}
+            cls,
+            data,
+            record=Record.from_json,
+            units=lambda found: {name: Health(it) for name, it in found.items()},
+            setbacks=values.many(values.one(Setback)),
         )
 
     @property

@@ -30,6 +30,17 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
+class Request:
+    """What the operator asked for, so that a later run can leave it unsaid."""
+
+    profile: dict[str, Any]  # as a file would hold it
+    layout: str = ""
+    speculative: bool | None = None
+    variables: dict[str, Any] = field(default_factory=dict)  # the `serve`, `env` and `pins` that lay over the profile
+    extra_serve: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Release:
     name: str
     layout: str
@@ -46,10 +57,12 @@ class Release:
     group: Group | None = field(default=None, metadata=values.OPTIONAL)
     # The digest of its engine, if the host has served this very release with another build in that folder.
     rebuilt: str = field(default="", metadata=values.OPTIONAL)
+    request: Request | None = field(default=None, metadata=values.OPTIONAL)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Release:
-        return values.from_json(cls, data, snapshots=values.many(values.one(Snapshot)), group=Group.from_json)
+        snapshots = values.many(values.one(Snapshot))
+        return values.from_json(cls, data, snapshots=snapshots, group=Group.from_json, request=values.one(Request))
 
     @property
     def id(self) -> str:

@@ -23,7 +23,10 @@ UNIT = "vllm-switch.service"
 REVERT_TIMER = "vllm-revert.timer"
 LONGEST_POLL = 10  # each poll starts a module anew, which takes processor time from the engine's start
 WAIT_FOR_IT = f"Run this again when it has finished: `journalctl -fu {UNIT}` shows it."
+# Reasons for a restore.
+ABANDONED = "its controller fell silent"
 UNFINISHED_COMMIT = "the host went down in the middle of a commit"
+SWEEP_ENDED = "its sweep ended"
 
 Name = Literal["start", "commit", "restore"]
 
@@ -122,7 +125,7 @@ def revert_if_abandoned(store: ServiceStore) -> bool:
         return True
     if pending := switch(host):
         if not host.lease.holder():
-            launch(store, "restore", pending.token, job.timeouts if job else Timeouts(), "its controller fell silent")
+            launch(store, "restore", pending.token, job.timeouts if job else Timeouts(), ABANDONED)
         return True
     current = store.current()
     # Once is enough: on a disk that takes no writes, it would go on for ever.

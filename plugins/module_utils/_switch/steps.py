@@ -50,8 +50,9 @@ class Steps:
             candidate = self._start_afresh(candidate, neighbour, in_place=pending.in_place)
         checks = [_start_check(candidate), *neighbour.checks(), self.nodes_of(self.host, candidate).check_listeners()]
         jobs.save_switch(self.host, replace(pending, candidate=candidate, invocations=self._invocations(candidate)))
-        where = {"urls": candidate.urls, "gpus": candidate.replicas[0].gpus}
-        return {"id": candidate.id, "checks": checks, "start_seconds": candidate.start_seconds, **where}
+        where = {"urls": candidate.urls, "gpus": [each.gpus for each in candidate.replicas]}
+        how = {"start_seconds": candidate.start_seconds, "fixes": candidate.auto_fixes}
+        return {"id": candidate.id, "checks": checks, **where, **how}
 
     def commit(self) -> Result:
         pending = self._pending()
@@ -87,8 +88,9 @@ class Steps:
             note["failure"] = str(refusal)
             raise
         finally:
-            with contextlib.suppress(OSError):  # a full disk may be the reason for all this
-                self.store.note_rollback(note)
+            if "failure" in note or self.job.reason != jobs.SWEEP_ENDED:
+                with contextlib.suppress(OSError):  # a full disk may be the reason for all this
+                    self.store.note_rollback(note)
         return {"id": id_of(self.current), "serving": serving, "checks": checks}
 
     def _runs_already(self, candidate: Deployment) -> bool:

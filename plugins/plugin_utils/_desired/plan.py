@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._base import fs, values
 from ...module_utils._engine import source
+from ...module_utils._spec import lock
 from ...module_utils._spec.deployment import Deployment, label
 from ...module_utils._spec.group import Group
 from ...module_utils._spec.observed import Observed, Service
@@ -67,6 +68,7 @@ class Desired:
             "options": [spec.serve, spec.env],
             "engine": [engine.variant, engine.index, engine.pins, engine.driver, engine.platform],
             "profile": [spec.is_layout_open, [each.profile_revision for each in spec.snapshots]],
+            "request": values.to_json(spec.request),
         }
         return {**self.settings.fingerprint, **{name: fs.fingerprint(part)[:16] for name, part in parts.items()}}
 
@@ -101,7 +103,7 @@ def _plan(desired: Desired, service: Service, host: Observed) -> Plan:
             return Plan(Action.CREATE, ["it serves nothing", *faults])
         return Plan(Action.REPAIR if faults else Action.NONE, faults)
     moves = list(_moves(settings, current, service)) if settings else []
-    changes = [*_other_release(desired, current, service.record.applied), *moves]
+    changes = [*_other_release(desired, current, service), *moves]
     updates = list(_updates(desired, current, service.record.applied, host))
     altered = list(_altered(service.record.applied, host)) if settings else []
     old_units = [OLD_UNITS] if service.has_old_units and OLD_UNITS not in moves else []
@@ -123,8 +125,8 @@ def _plan(desired: Desired, service: Service, host: Observed) -> Plan:
     return found
 
 
-def _other_release(desired: Desired, current: Deployment, applied: Applied | None) -> Iterator[str]:
-    spec, release = desired.spec, current.release
+def _other_release(desired: Desired, current: Deployment, service: Service) -> Iterator[str]:
+    spec, release, applied = desired.spec, current.release, service.record.applied
     if desired.release and desired.release.id != current.id:
         yield f"it serves {label(current)}, and is to go back to {desired.release.name} {desired.release.layout}"
     if not spec:
@@ -136,6 +138,8 @@ def _other_release(desired: Desired, current: Deployment, applied: Applied | Non
         yield f"it has other weights than {spec.snapshots[0].repo} at {spec.snapshots[0].commit[:12]}"
     if spec.engine.source not in (release.engine["path"], release.engine["source"]):
         yield f"it runs on the engine {release.engine['source']}, and is to run on {spec.engine.source}"
+    elif spec.engine.lock and service.lock and not lock.is_same(spec.engine.lock, service.lock):
+        yield "its engine has other packages than the profile has locked"
     if spec.layout != release.layout and not (spec.is_layout_open and spec.current_layout):
         yield f"it has the layout {release.layout}, and is to have {spec.layout}"
     if _nodes(desired.group) != _nodes(current.group):
@@ -146,7 +150,8 @@ def _other_release(desired: Desired, current: Deployment, applied: Applied | Non
         for ours, theirs in ((spec.serve, release.serve), (spec.env, release.env))
         for name, value in ours.items()
     )
-    if not has_asked or (applied and applied.fingerprint.get("options") != desired.fingerprint.get("options")):
+    is_other_input = applied and applied.fingerprint.get("options") != desired.fingerprint.get("options")
+    if not has_asked or (is_other_input and (spec.serve, spec.env) != (release.serve, release.env)):
         yield "it has other options or variables"
 
 

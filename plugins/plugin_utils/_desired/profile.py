@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,17 @@ from urllib.parse import unquote
 
 from ...module_utils._base.bounded import abridged
 from ...module_utils._base.errors import Refusal, suggestion
+from ...module_utils._engine import source
 from ...module_utils._host.cards import CARDS
+from ...module_utils._spec.lock import Lock
 from ...module_utils._weights.hub.repository import REPO_ID
-from . import profile_yaml, recipe
+from .._variable_names import place_in_profile
+from . import profile_lock, profile_yaml, recipe
 from .settings import Settings, mapping
 
 FOR_PEOPLE = ("description", "source", "run_by_others_on")
+KEYS = ("name", "repo", "revision", "engine", "lock", *FOR_PEOPLE, "hardware", *Settings.KEYS)
+MAX_TEXT = 2000
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,25 @@ class Profile:
     revision: str = "main"
     settings: Settings = field(default_factory=Settings)
     hardware: dict[str, Settings] = field(default_factory=dict)
+    engine: str = ""
+    lock: Lock | None = None
+
+    @property
+    def written(self) -> dict[str, Any]:
+        """What `parse` reads back as this one."""
+        found = {
+            **{key: getattr(self, key) for key in ("name", "repo", "revision", "engine")},
+            **self.settings.written,
+            "hardware": {card: each.written for card, each in self.hardware.items()},
+            "lock": self.lock and profile_lock.written(self.lock),
+        }
+        return {key: value for key, value in found.items() if value}
+
+    def layers(self, gpus: Sequence[Mapping[str, Any]]) -> list[Settings]:
+        """Its own settings, and then those for these cards, if they are all of one kind."""
+        cards = {gpu["card"] for gpu in gpus}
+        entry = self.hardware.get(cards.pop()) if len(cards) == 1 else None
+        return [self.settings, *([entry] if entry else [])]
 
 
 def hub_id(text: str) -> tuple[str, str]:
@@ -43,23 +67,45 @@ def read(path: Path, variant: str = "") -> Profile:
         data = profile_yaml.load(path)
         if variant or recipe.is_recipe(data):
             data = recipe.to_profile(data, variant or "default")
-        if not isinstance(data, dict):
-            raise Refusal("It is not a mapping.", "It needs at least a line like `repo: org/name`.")
-        require_known(data, ("repo", "revision", *FOR_PEOPLE, "hardware", *Settings.KEYS), "key")
-        given = data.get("repo")
-        repo, pasted_revision = hub_id(given.strip() if isinstance(given, str) else "")
-        if not repo:
-            raise Refusal("It has no repo." if given is None else f"Its repo is {given!r}.", "Write `repo: org/name`.")
-        cards = mapping("hardware", data.get("hardware"))
-        require_known(cards, CARDS, "card")
-        hardware = {}
-        for card, entry in cards.items():
-            with located(f"Under hardware.{card}:"):
-                require_known(mapping(card, entry), Settings.KEYS, "key")
-                hardware[card] = Settings.parse(entry or {})
-        revision = profile_yaml.as_written(data.get("revision")) or pasted_revision
-        name = "-".join(filter(None, [path.stem, variant])).lower()
-        return Profile(name, repo, str(revision), Settings.parse(data), hardware)
+        return parse(data, "-".join(filter(None, [path.stem, variant])).lower())
+
+
+def parse(data: Any, default_name: str = "") -> Profile:
+    if not isinstance(data, dict):
+        raise Refusal("It is not a mapping.", "It needs at least a line like `repo: org/name`.")
+    _require_keys(data, KEYS)
+    given = data.get("repo")
+    repo, pasted_revision = hub_id(given.strip() if isinstance(given, str) else "")
+    if not repo:
+        raise Refusal("It has no repo." if given is None else f"Its repo is {given!r}.", "Write `repo: org/name`.")
+    cards = mapping("hardware", data.get("hardware"))
+    require_known(cards, CARDS, "card")
+    hardware = {}
+    for card, entry in cards.items():
+        with located(f"Under hardware.{card}:"):
+            _require_keys(mapping(card, entry), Settings.KEYS)
+            hardware[card] = Settings.parse(entry or {})
+    name, revision, engine = (_text(key, data.get(key)) for key in ("name", "revision", "engine"))
+    if engine:
+        source.kind_of(engine)
+    with located("Under lock:"):
+        lock = profile_lock.parse(mapping("lock", data.get("lock")), engine)
+    settings = Settings.parse(data)
+    return Profile(name.lower() or default_name, repo, revision or pasted_revision, settings, hardware, engine, lock)
+
+
+def _text(key: str, value: Any) -> str:
+    text = "" if value is None else str(profile_yaml.as_written(value)).strip()
+    if isinstance(value, (bool, list, Mapping)) or len(text) > MAX_TEXT or not text.isprintable():
+        raise Refusal(f"Its {key} is {abridged(repr(value))}.", f"Write one line of up to {MAX_TEXT} characters.")
+    return text
+
+
+def _require_keys(data: Mapping[Any, Any], known: Collection[str]) -> None:
+    for key in data:
+        if key not in known and (place := place_in_profile(str(key))):
+            raise Refusal(f"'{key}' is not a known key.", place)
+    require_known(data, known, "key")
 
 
 def local_path(written: str) -> Path:

@@ -58,13 +58,14 @@ class _Loader(yaml.SafeLoader):
         return self.construct_sequence(node, deep=True) if isinstance(node, yaml.SequenceNode) else node.value
 
 
-for tag, pattern in {
+PLAIN_VALUES = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
     "int": r"-?(0|[1-9]\d*)",
     "float": r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d{1,2})?",
     "merge": r"<<",
-}.items():
+}
+for tag, pattern in PLAIN_VALUES.items():
     _Loader.add_implicit_resolver(TAG + tag, re.compile(f"(?:{pattern})$"), None)
 _Loader.add_constructor(f"{TAG}float", _Loader.construct_written)
 # An Ansible habit. Nothing in a profile is templated anyway.
@@ -134,3 +135,14 @@ def _require_within(limits: bounded.Limits, values: int, depth: int) -> None:
     if values > limits.values or depth > limits.depth:
         cause = f"It has more than {limits.values} values or {limits.depth} levels."
         raise Refusal(cause, "Shorten it, and check its aliases.")
+
+
+class Dumper(yaml.SafeDumper):
+    """Quotes any text that this reader or another would take for something else, and writes no aliases."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+for tag, pattern in PLAIN_VALUES.items():
+    Dumper.add_implicit_resolver(TAG + tag, re.compile(f"(?:{pattern})$"), None)

@@ -60,6 +60,12 @@ class Settings:
         layout = Layout.parse(str(data["layout"])) if data.get("layout") else None
         return cls(layout, pins=_pins(data.get("pins") or []), **_plain(sections))
 
+    @property
+    def written(self) -> dict[str, Any]:
+        """What `parse` reads back as these."""
+        found = {key: getattr(self, key) for key in self.KEYS if getattr(self, key)}
+        return {**found, "layout": str(self.layout)} if self.layout else found
+
 
 def _pins(written: Any) -> list[str]:
     if not isinstance(written, list):

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._base import values
-from ...module_utils._spec.release import Snapshot
+from ...module_utils._spec.lock import Lock
+from ...module_utils._spec.release import Request, Snapshot
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class EngineSpec:
     driver: str
     platform: list[Any]  # hosts that agree in this can have the same packages
     leader: str = ""  # the host that resolves the packages for all of those
+    lock: Lock | None = None  # the packages, if the profile or the rest of the fleet has settled them
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,12 @@ class ServiceSpec:
     is_layout_open: bool = False  # the fit may choose another
     current_layout: str | None = None  # in which the host serves this model now
     expected_version: str | None = None  # of an engine that may not be installed yet
+    request: Request | None = None
+    taken_over: list[str] = field(default_factory=list)  # a sentence for each thing that an earlier run has decided
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> ServiceSpec:
+        snapshots = values.many(values.one(SnapshotSpec))
         return values.from_json(
-            cls, data, engine=values.one(EngineSpec), snapshots=values.many(values.one(SnapshotSpec))
+            cls, data, engine=values.one(EngineSpec), snapshots=snapshots, request=values.one(Request)
         )

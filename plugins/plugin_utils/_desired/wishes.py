@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,17 +14,32 @@ from ...module_utils._engine import cuda, requirements, source
 from ...module_utils._spec import options
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES, Layout
 from ...module_utils._spec.observed import Observed
-from ...module_utils._spec.record import Record
-from ...module_utils._weights.hub.repository import REPO_ID
+from ...module_utils._spec.record import DEFAULT_SERVICE, Record
+from ...module_utils._spec.release import Release, Request
+from ...module_utils._weights.hub.repository import REPO_ID, is_commit
 from .._variable_rules import is_unset
-from . import catalog
+from . import catalog, kept, kin, written
+from . import profile as profiles
 from .gate_settings import gate_settings
 from .late_options import expected_version
 from .profile import Profile, located
 from .settings import Settings
 from .spec import EngineSpec, ServiceSpec, SnapshotSpec
+from .written import SPECULATIVE
 
-SPECULATIVE = "speculative-config"
+AUTO = "auto"
+# Without a model, one of these says what is to change of the release that serves.
+CHANGES = ("engine", "revision", "layout", "speculative", "extra_serve")
+# The variables that Wishes reads, by role. None of them is a secret.
+VARIABLES = {
+    "vllm_pivot": ("model", *CHANGES, "catalogs", "default_engine", "serve", "env", "smoke", "bench"),
+    "vllm_engine": ("variant", "index", "package_index", "pins", "driver", "python"),
+    "vllm_model": ("endpoint", "cache_dir"),
+}
+
+
+class CannotSpeculate(Refusal):
+    pass
 
 
 class Wishes:
@@ -34,15 +49,16 @@ class Wishes:
         self.given = given
         for name in ("model", "revision", "index", "package_index", "endpoint"):
             require_no_login(f"The {name.replace('_', ' ')}", self.text(name))
-        self.profile = catalog.find(self.text("model"), check_type_list(given.get("catalogs") or []))
+        self.catalogs = check_type_list(given.get("catalogs") or [])
+        is_change = not self.text("model") and any(self.text(name) not in ("", "{}") for name in CHANGES)
+        self.profile = None if is_change else catalog.find(self.text("model"), self.catalogs)
         with located("The pivot's variables cannot be used."):
-            self.overrides = [
-                Settings.parse({**given, "speculative": None}),
-                Settings.parse({"serve": given.get("extra_serve")}),
-            ]
+            self.layout = "" if self.is_auto("layout") else self.text("layout")
+            self.inventory = Settings.parse({**given, "layout": self.layout, "speculative": None})
+            self.extra_serve = Settings.parse({"serve": given.get("extra_serve")}).serve
         self.speculative = options.WORDS.get(self.text("speculative").lower())
-        if self.text("speculative") and self.speculative is None:
-            raise Refusal(f"speculative is '{self.text('speculative')}'.", "Write true or false.")
+        if self.text("speculative") and self.speculative is None and not self.is_auto("speculative"):
+            raise Refusal(f"speculative is '{self.text('speculative')}'.", "Write true, false or auto.")
         for name in ("engine", "default_engine"):
             if self.text(name):
                 source.kind_of(self.text(name))
@@ -52,65 +68,152 @@ class Wishes:
         value = self.given.get(name)
         return "" if value is None else str(value).strip()
 
-    def spec(self, host: Observed, known: Record, nodes: int = 1) -> ServiceSpec:
-        profile = self.profile
-        cards = {gpu["card"] for gpu in host.gpus}
-        entry = profile.hardware.get(cards.pop()) if len(cards) == 1 else None
-        layers = [profile.settings, *([entry] if entry else []), *self.overrides]
+    def is_auto(self, name: str) -> bool:
+        return self.text(name).lower() == AUTO
 
+    def looks_to_others(self, host: Observed, known: Record, nodes: int) -> bool:
+        """Whether this host lacks an engine or a commit that the rest of the fleet may have settled."""
+        if not known.served:
+            return not (self.profile and self.profile.lock and is_commit(self.profile.revision))
+        try:
+            unasked = self.spec(host, known, nodes).snapshots[bool(self.text("revision")) :]
+        except CannotSpeculate:
+            return False
+        return not all(is_commit(each.revision) for each in unasked)
+
+    def spec(
+        self, host: Observed, known: Record, nodes: int = 1, others: Mapping[str, Observed] | None = None
+    ) -> ServiceSpec:
+        """`others` are the rest of the fleet, from which a host takes what it has no record of."""
+        examples, name = kin.examples(host, others or {}), self.profile.name if self.profile else ""
+        twins = [] if known.served else [each for each in examples if each.closeness == 2]
+        twin = kin.usual(twins, name, lambda release: release.id)
+        before = known.current.release if known.current else twin.release if twin else None
+        service = twin.service if twin else host.services[DEFAULT_SERVICE]
+        profile = self.profile or self._profile_of(before, service.pins)
+        is_alike = before and before.name == profile.name and len(before.group.nodes if before.group else [1]) == nodes
+        # A lock is there to leave nothing open.
+        earlier = before if is_alike and not profile.lock else None
+        request = self._request(profile, host, before, earlier)
+
+        own = profile.layers(host.gpus)
         if nodes > 1:
             # A profile's layout that one host can hold was written for one host.
             own = [
                 replace(each, layout=None) if each.layout and each.layout.gpus <= len(host.gpus) else each
-                for each in layers[: -len(self.overrides)]
+                for each in own
             ]
-            layers = [*own, *self.overrides]
+        asked = Settings(layout=Layout.parse(request.layout) if request.layout else None, serve=request.extra_serve)
+        layers = [*own, replace(self.inventory, **request.variables), asked]
         serve = options.merge(*(layer.serve for layer in layers))
         layout = _layout(layers, serve)
-        speculation = self._speculation(layers, serve)
-        snapshots = [_snapshot(profile.repo, profile.revision, self.text("revision"), known)]
+        speculation = _speculation(profile, request.speculative, layers, serve)
+        snapshots = [_snapshot(profile.repo, profile.revision, self.text("revision"), known, examples)]
         if REPO_ID.fullmatch(draft := str(speculation.get("model") or "")) and "/" in draft:
-            snapshots.append(_snapshot(draft, str(speculation.pop("revision", "main")), "", known))
-
+            snapshots.append(_snapshot(draft, str(speculation.pop("revision", "main")), "", known, examples))
         ours = {**layout.options, "served-model-name": _served_names(profile, serve), SPECULATIVE: speculation or None}
-        kept_engine = next((each.release.engine["path"] for each in known.served), "")
-        engine = self.text("engine") or kept_engine or self.text("default_engine") or "nightly"
-        current = known.current.release if known.current else None
-        is_alike = (
-            current and current.name == profile.name and (len(current.group.nodes) if current.group else 1) == nodes
-        )
+
+        pins = requirements.merge(pin for layer in layers for pin in layer.pins)
+        engine, whose = self._engine(profile, host, known, examples, pins)
+        is_chosen_anew = self.is_auto("layout") and earlier and (not earlier.request or earlier.request.layout)
         return ServiceSpec(
             name=profile.name,
             layout=str(layout),
             is_layout_open=not (any(layer.layout for layer in layers) or Layout.named_in(serve)),
-            current_layout=current.layout if current and is_alike else None,
-            expected_version=expected_version(engine, known),
-            engine=EngineSpec(
-                source=engine,
-                variant=self.text("variant"),
-                index=self.text("index") or source.INDEX,
-                pins=requirements.merge(pin for layer in layers for pin in layer.pins),
-                driver=self.text("driver") or (host.gpus[0].get("driver", "") if host.gpus else cuda.NO_DRIVER),
-                platform=[host.system.get("id"), host.system.get("version"), host.machine, self.text("python")],
-            ),
+            current_layout=earlier.layout if earlier and not is_chosen_anew else None,
+            expected_version=whose.release.engine["version"] if whose else expected_version(engine.source, known),
+            engine=engine,
             cache_dir=self.text("cache_dir"),
             snapshots=tuple(snapshots),
             serve=options.merge(serve, ours),
             env={name: value for name, value in _overlaid(layers, "env").items() if value is not None},
             smoke=_gate(layers, "smoke"),
             bench=_gate(layers, "bench"),
+            request=request if self.profile or (before and before.request) else None,
+            taken_over=[*self._kept(request), *([f"takes the engine that {whose.host} has"] if whose else [])],
         )
 
-    def _speculation(self, layers: Sequence[Settings], serve: options.Options) -> dict[str, Any]:
-        if self.speculative is False:
-            return {}
-        offered = _overlaid(layers, "speculative") if self.speculative else {}
-        offered = {key: value for key, value in offered.items() if value is not None}
-        config = {**offered, **options.as_mapping(SPECULATIVE, serve.get(SPECULATIVE))}
-        if self.speculative and not config:
-            cause = f"speculative is true, and the profile of {self.profile.name} does not say how to speculate."
-            raise Refusal(cause, "Add a `speculative` section with vLLM's speculative-config.")
-        return config
+    def _profile_of(self, release: Release | None, pins: Sequence[str]) -> Profile:
+        """For a run without a model. The record's own copy is used, so that nothing else moves."""
+        if not release:
+            return catalog.find("", self.catalogs)
+        if release.request:
+            return profiles.parse(release.request.profile)
+        if self.is_auto("layout") or self.is_auto("speculative"):
+            cause = f"auto means the profile's, and the record of {release.name} is too old to hold its profile."
+            raise Refusal(cause, "Give model= too.")
+        with located(f"The release {release.name} cannot be used without a profile."):
+            return written.as_asked(release, pins)
+
+    def _request(self, profile: Profile, host: Observed, before: Release | None, earlier: Release | None) -> Request:
+        """`before` is the release that serves, and so is `earlier` if the choices that were made for it still apply."""
+        extra_serve, layout, speculative = self.extra_serve, self.layout, self.speculative
+        serve, env, pins = self.inventory.serve, self.inventory.env, self.inventory.pins
+        if not self.profile and before and before.request:
+            then = Settings(**before.request.variables)
+            serve, env, pins = {**then.serve, **serve}, {**then.env, **env}, requirements.merge([*then.pins, *pins])
+            extra_serve = {**before.request.extra_serve, **extra_serve}
+        named = options.merge(self.inventory.serve, self.extra_serve)
+        if earlier and not (self.text("layout") or Layout.named_in(named)):
+            layout = kept.layout(earlier, profile, host.gpus)
+        if earlier and not (self.text("speculative") or SPECULATIVE in options.merge(self.extra_serve)):
+            speculative = kept.speculation(earlier, profile, host.gpus)
+        variables = {"serve": serve, "env": env, "pins": pins}
+        return Request(replace(profile, lock=None).written, layout, speculative, variables, extra_serve)
+
+    def _kept(self, request: Request) -> Iterator[str]:
+        for name, value in (("layout", request.layout or None), ("speculative", request.speculative)):
+            if value is not None and not self.text(name):
+                yield f"keeps {name}={str(value).lower()} from before. {name}=auto goes back to the profile's"
+
+    def _engine(
+        self, profile: Profile, host: Observed, known: Record, examples: list[kin.Example], pins: list[str]
+    ) -> tuple[EngineSpec, kin.Example | None]:
+        """The one that is asked for, the profile's, the host's own, the fleet's, or the default. Also whose it is."""
+        last = known.served[0].release if known.served else None
+        # A profile's `nightly` is taken once, or the same run would move the host every day.
+        is_taken = (
+            profile.engine == "nightly" and last and last.request and last.request.profile.get("engine") == "nightly"
+        )
+        name = self.text("engine") or (profile.engine if self.profile and not is_taken else "")
+        lock = profile.lock if name == profile.engine else None
+        if lock and pins != requirements.merge(pin for each in profile.layers(host.gpus) for pin in each.pins):
+            cause = "vllm_engine_pins changes the packages that the profile has locked."
+            raise Refusal(
+                cause, "Take those pins away, or give engine= another build to move to a new set of packages."
+            )
+        alike = [] if name or last else [each for each in examples if each.closeness]
+        if whose := kin.usual(alike, profile.name, lambda release: release.engine["id"]):
+            name = whose.release.engine["source"]
+            is_same_recipe = whose.service.pins == pins and self.text("variant") in (
+                "",
+                whose.release.engine["variant"],
+            )
+            lock = whose.service.lock if is_same_recipe else None
+        spec = EngineSpec(
+            source=name or (last.engine["path"] if last else self.text("default_engine") or "nightly"),
+            variant=self.text("variant"),
+            index=self.text("index") or source.INDEX,
+            pins=pins,
+            driver=self.text("driver") or (host.gpus[0].get("driver", "") if host.gpus else cuda.NO_DRIVER),
+            platform=[host.system.get("id"), host.system.get("version"), host.machine, self.text("python")],
+            lock=lock,
+        )
+        return spec, whose
+
+
+def _speculation(
+    profile: Profile, is_asked: bool | None, layers: Sequence[Settings], serve: options.Options
+) -> dict[str, Any]:
+    if is_asked is False:
+        return {}
+    offered = _overlaid(layers, "speculative") if is_asked else {}
+    offered = {key: value for key, value in offered.items() if value is not None}
+    config = {**offered, **options.as_mapping(SPECULATIVE, serve.get(SPECULATIVE))}
+    if is_asked and not config:
+        cause = f"speculative is true, and the profile of {profile.name} does not say how to speculate."
+        raise CannotSpeculate(cause, "Add a `speculative` section with vLLM's speculative-config.")
+    return config
 
 
 def _overlaid(layers: Sequence[Settings], section: str) -> dict[str, Any]:
@@ -138,8 +241,15 @@ def _served_names(profile: Profile, serve: options.Options) -> list[str]:
     return list(dict.fromkeys([*map(str, given if isinstance(given, list) else [given]), "default"]))
 
 
-def _snapshot(repo: str, profile_revision: str, asked: str, known: Record) -> SnapshotSpec:
-    """Unless a revision is asked for, or the profile's has changed, a host keeps the commit that it last served."""
-    last = next((each for served in known.served for each in served.release.snapshots if each.repo == repo), None)
-    kept = last.commit if last and last.profile_revision == profile_revision else ""
-    return SnapshotSpec(repo, profile_revision, revision=asked or kept or profile_revision)
+def _snapshot(repo: str, profile_revision: str, asked: str, known: Record, examples: list[kin.Example]) -> SnapshotSpec:
+    """Unless a revision is asked for or the profile's has changed, the host's last commit, or else the fleet's."""
+
+    def commit_in(release: Release) -> str:
+        own = (each for each in release.snapshots if (each.repo, each.profile_revision) == (repo, profile_revision))
+        return next((each.commit for each in own), "")
+
+    last = next((each.release for each in known.served if repo in (it.repo for it in each.release.snapshots)), None)
+    whose = kin.usual([each for each in examples if commit_in(each.release)], "", commit_in)
+    source_of_commit = last or (whose.release if whose else None)
+    commit = commit_in(source_of_commit) if source_of_commit else ""
+    return SnapshotSpec(repo, profile_revision, revision=asked or commit or profile_revision)

@@ -9,6 +9,7 @@ from ...module_utils._base.checks import verdict
 from ...module_utils._gates.bench.shapes import Shape
 
 GATES = ("fit", "gpus", "engine", "model", "weights", "start", "smoke", "bench", "smoke again", "restored")
+NOT_YET_SWITCHED = ("staged", "would switch", "differs")
 SPEEDS = {"tok_s_user": "tok/s/user", "tok_s_gpu": "tok/s/GPU", "median_ttft_ms": "TTFT ms"}
 
 
@@ -32,6 +33,9 @@ def render(hosts: Mapping[str, Mapping[str, Any]]) -> str:
         # A failed task's message repeats its failed checks.
         details = [each["detail"] for checks in ran.values() for each in checks if each["status"] == "fail"]
         said += [note for note in state.get("notes", []) if not any(detail in note for detail in details)]
+        # A switch has shown them before it began.
+        if state["outcome"] in NOT_YET_SWITCHED:
+            said += [f"will change {line}" for line in state.get("differences", [])]
         for line in dict.fromkeys(said):
             hosts_of.setdefault(line, []).append(host)
     notes = [f"{', '.join(names)}: {line}" for line, names in hosts_of.items()]

@@ -39,7 +39,10 @@ def _one(plan: Mapping[str, Any]) -> str:
         for row in fit["layouts"]
     ]
     sums = [f"  {line}" for line in fit["arithmetic"]]
-    return "\n".join([title, "", *aligned([HEADINGS, *rows]), "", f"* {fit['layout']}: {fit['why']}.", *sums])
+    speculation = ["", "Can it speculate?", *(f"  {line}" for line in fit["speculation"])]
+    return "\n".join(
+        [title, "", *aligned([HEADINGS, *rows]), "", f"* {fit['layout']}: {fit['why']}.", *sums, *speculation]
+    )
 
 
 def _figure(value: float | None, style: str) -> str:

@@ -33,6 +33,8 @@ class Command(Enum):
     PRUNE = "prune"
     REMOVE = "remove"
     SWEEP = "sweep"
+    EXPORT = "export"
+    UNINSTALL = "uninstall"
 
 
 class Outcome(Enum):
@@ -52,10 +54,14 @@ class Outcome(Enum):
     SWEPT = "swept"
     PRUNED = "pruned"
     REMOVED = "removed"
+    EXPORTED = "exported"
+    UNINSTALLED = "uninstalled"
     WOULD_UPDATE = "would update"
     WOULD_SWITCH = "would switch"
     WOULD_PRUNE = "would prune"
     WOULD_REMOVE = "would remove"
+    WOULD_EXPORT = "would export"
+    WOULD_UNINSTALL = "would uninstall"
 
     REFUSED = "refused"
     FAILED = "failed"
@@ -107,10 +113,12 @@ class Attempt:
     wants: dict[str, Any] = field(default_factory=dict)  # its variables that a decision about the whole fleet needs
     stored: dict[str, Any] = field(default_factory=dict)  # the catalog's figures, for a plan that cannot read the Hub
     settings: Settings | None = None
+    wishes: dict[str, Any] | None = None  # its input, while its spec waits for what the other hosts serve
     spec: ServiceSpec | None = None
     place: Place = Place()
     plan: Plan = field(default_factory=Plan)
     fleet: list[str] = field(default_factory=list)  # the hosts of the run, in order
+    kin: list[str] = field(default_factory=list)  # for a sweep, the single hosts of its kind in the whole fleet
     given_up: list[str] = field(default_factory=list)  # those whose trouble stops no other
     rollout: Rollout | None = None
     # From applying.
@@ -119,12 +127,14 @@ class Attempt:
     release: Release | None = None  # the one to switch to
     fingerprint: dict[str, str] = field(default_factory=dict)
     staged: dict[str, Any] = field(default_factory=dict)  # what the host said of that release
+    differences: list[str] = field(default_factory=list)  # between that release and the one that serves
     is_taking_back: bool = False
     started: dict[str, Any] = field(default_factory=dict)  # what the host said of its start
     gated: dict[str, Any] = field(default_factory=dict)  # the arguments of the gates
     committed: Deployment | None = None
     cache: dict[str, Any] = field(default_factory=dict)  # compile caches that it can take or give
     failures: list[dict[str, Any]] = field(default_factory=list)  # of a sweep's trials
+    trials: list[dict[str, Any]] = field(default_factory=list)  # the warnings and fixes of those that started
     artifacts: dict[str, Any] = field(default_factory=dict)  # its entries for the later jobs of a workflow
 
     @classmethod
@@ -170,6 +180,7 @@ class Attempt:
             "serving": self.serving,
             "gates": gates,
             "notes": self.notes,
+            **({"differences": self.differences} if self.differences else {}),
             **self.figures,
         }
 

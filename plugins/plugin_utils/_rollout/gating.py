@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...module_utils._base.bounded import abridged
 from ...module_utils._base.checks import Check
 from ...module_utils._gates.smoke import arguments
 from ...module_utils._spec.deployment import Deployment
@@ -20,7 +21,7 @@ LIVE_GATES = ("smoke", "bench", "smoke again")
 def of_release(
     attempt: Attempt, release: Release, started: Mapping[str, Any], peers: Mapping[str, Deployment | None]
 ) -> dict[str, Any]:
-    """What gates.yml runs. `started` has the replicas' `urls`, the first one's `gpus`, and the start's `checks`."""
+    """What gates.yml runs. `started` has the replicas' `urls` and `gpus`, and the start's `checks`."""
     smoke = arguments.in_fleet(release, attempt.found.record, peers)
     shares_cards = any(each["name"] == "shared" for each in started.get("checks", []))
     bench = {
@@ -41,7 +42,7 @@ def bench_arguments(release: Release, started: Mapping[str, Any]) -> dict[str, A
         "tokenizer": release.model.path,
         "layout": release.layout,
         "speculative": speculation.get("method", "draft_model") if speculation else "none",
-        "gpu_indexes": [] if release.group else started["gpus"],  # one node's energy would mislead
+        "gpu_indexes": [] if release.group else started["gpus"][0],  # one node's energy would mislead
         "trust_remote_code": "--trust-remote-code" in release.argv,
         "user": release.user,
     }
@@ -62,16 +63,23 @@ def with_results(attempt: Attempt, results: Sequence[Mapping[str, Any]]) -> Atte
 
 
 def of_live(attempt: Attempt, current: Deployment) -> dict[str, Any]:
-    where = {"urls": attempt.found.urls, "gpus": current.replicas[0].gpus}
+    where = {"urls": attempt.found.urls, "gpus": [each.gpus for each in current.replicas]}
     return of_release(attempt, current.release, where, {})
 
 
 def verified(run: Run, attempt: Attempt) -> Attempt:
-    if not attempt.next:
+    """The host keeps the outcome, also that of a verify which drift has failed before any gate."""
+    reasons = attempt.notes
+    if attempt.next:
+        attempt = with_results(attempt, run.arguments["gates"])
+        failed = ((gate, each) for gate, checks in attempt.gates.items() for each in checks if each["status"] == "fail")
+        reasons = [f"{gate}, {each['name']}: {each['detail']}" for gate, each in failed]
+        attempt = attempt.ends(Outcome.FAILED if reasons else Outcome.VERIFIED)
+    if not attempt.serving_id or attempt.outcome not in (Outcome.FAILED, Outcome.VERIFIED):
         return attempt
-    attempt = with_results(attempt, run.arguments["gates"])
-    has_failed = any(each["status"] == "fail" for checks in attempt.gates.values() for each in checks)
-    return attempt.ends(Outcome.FAILED if has_failed else Outcome.VERIFIED)
+    reason = abridged(" ".join(reasons), 500) if attempt.outcome == Outcome.FAILED else ""
+    answer = run.switch(attempt, "verified", replaces=attempt.serving_id, reason=reason)
+    return attempt.noting(f"The host could not note this outcome. {answer['msg']}") if answer.get("failed") else attempt
 
 
 def _baseline(attempt: Attempt, release: Release) -> list[dict[str, Any]]:

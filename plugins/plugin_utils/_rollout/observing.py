@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._base import fs, values
+from ...module_utils._base.checks import check
 from ...module_utils._base.errors import Refusal
 from ...module_utils._host import gpu_health
 from ...module_utils._host.hardware import Hardware
@@ -18,7 +19,7 @@ from ...module_utils._spec.deployment import id_of
 from ...module_utils._spec.observed import Observed
 from .._desired.catalog import stored_checkpoints
 from .._desired.plan import Settings
-from .._desired.wishes import Wishes
+from .._desired.wishes import VARIABLES, CannotSpeculate, Wishes
 from .._gateway import protection, routes
 from .._variable_rules import FOLDER, FOLDER_RULE
 from .._variables import COLLECTION
@@ -30,7 +31,7 @@ from .run import Result, Run
 WANTED = {
     "vllm_pivot": (
         *("batches", "take_back", "waive", "workflow", "staged", "rollback_to", "share_compile_cache"),
-        *("before_switch", "after_switch", "prune_keep"),
+        *("before_switch", "after_switch", "prune_keep", "uninstall_weights"),
     ),
     "vllm_service": ("group", "node_interface", "node_address", "node_port", "gpus", "address", "take_over"),
     "vllm_host": ("dir", "environment", "require_gpus"),
@@ -48,6 +49,7 @@ def observe(run: Run) -> Attempt:
             raise Refusal(
                 "The inventory has no hosts.", "Give one with -i, or copy inventory/example to inventory/fleet."
             )
+        run.check_names()
         attempt = replace(attempt, wants=_wants(run, attempt.command))
         wishes = _wishes(run, attempt)
         found = _look(run, attempt)
@@ -57,7 +59,7 @@ def observe(run: Run) -> Attempt:
         attempt = replace(attempt, serving=attempt.found.serving, serving_id=id_of(attempt.before))
         if attempt.command == Command.PIVOT or attempt.wants["strict"]:
             attempt = replace(attempt, settings=_settings(run))
-        return _with_spec(run, attempt, wishes) if wishes else attempt
+        return _desiring(run, attempt, wishes) if wishes else attempt
     except Refusal as refusal:
         return attempt.ends(Outcome.REFUSED, str(refusal))
 
@@ -89,6 +91,7 @@ def _wants(run: Run, command: Command) -> dict[str, Any]:
         "nodes": (pivot["nodes"] or 1) if hardware else len(run.inventory.get(service["group"], [])) or 1,
         "max_hosts": int(pivot["max_hosts"] or 0),
         "asked": {name: pivot[name] for name in ("engine", "revision")},
+        "shape": [pivot[name] for name in ("model", "layout", "speculative")],
         "python": f"{_question(run)['tools']}/bin/python",
         "question": _question(run),
         "switch": service,
@@ -102,9 +105,8 @@ def _wishes(run: Run, attempt: Attempt) -> Wishes | None:
         attempt.wants["strict"] and pivot["model"]
     ):
         return None
-    engine, model, gateway = map(run.variables, ("vllm_engine", "vllm_model", "vllm_gateway"))
-    of_engine = {name: engine[name] for name in ("variant", "index", "package_index", "pins", "driver", "python")}
-    wishes = Wishes({**pivot, **of_engine, "endpoint": model["endpoint"], "cache_dir": model["cache_dir"]})
+    model, gateway = run.variables("vllm_model"), run.variables("vllm_gateway")
+    wishes = Wishes({name: run.variables(role)[name] for role, names in VARIABLES.items() for name in names})
     if attempt.command != Command.PLAN:
         if not re.fullmatch(FOLDER, model["cache_dir"]):
             raise Refusal(f"vllm_model_cache_dir {FOLDER_RULE}")
@@ -139,21 +141,36 @@ def _look(run: Run, attempt: Attempt) -> Result:
     }
 
 
-def _with_spec(run: Run, attempt: Attempt, wishes: Wishes) -> Attempt:
-    observed, needs_cards = attempt.observed, run.variables("vllm_host")["require_gpus"]
+def _desiring(run: Run, attempt: Attempt, wishes: Wishes) -> Attempt:
+    """The result's `others` are the hosts outside this run that the next task is to look at."""
+    observed = attempt.observed
     if not observed.gpus and attempt.command in (Command.PIVOT, Command.SWEEP):
         gpu_health.require_one(0, observed.host.get("lost_gpus", []))
-        if needs_cards:
+        if attempt.wants["require_gpus"]:
             remedy = "Install the NVIDIA driver, or set vllm_host_require_gpus=false for a CPU engine."
             raise Refusal("nvidia-smi shows no card here.", remedy)
-    spec = wishes.spec(observed, attempt.found.record, attempt.wants["nodes"])
+    is_joining = not attempt.wants["hardware"] and wishes.looks_to_others(
+        observed, attempt.found.record, attempt.wants["nodes"]
+    )
+    if is_joining or run.variables("vllm_pivot").get("needs_kin"):
+        run.result["others"] = run.outside()
+    return replace(attempt, wishes=dict(wishes.given)) if is_joining else with_spec(run, attempt, wishes, {})
+
+
+def with_spec(run: Run, attempt: Attempt, wishes: Wishes, others: Mapping[str, Observed]) -> Attempt:
+    try:
+        spec = wishes.spec(attempt.observed, attempt.found.record, attempt.wants["nodes"], others)
+    except CannotSpeculate as refusal:
+        if attempt.command != Command.PLAN:
+            raise
+        # A plan goes on, since it can say which methods there are.
+        attempt = attempt.with_gates({"model": [check("speculation", "fail", refusal.cause, refusal.remedy)]})
+        return with_spec(run, attempt, Wishes({**wishes.given, "speculative": False}), others)
     if attempt.command == Command.PIVOT and attempt.wants["workflow"]:
         # The survey still says `nightly` here, since a workflow's variables beat its artifacts.
-        spec = workflow.as_resolved(spec, attempt.wants["asked"], run.variables("vllm_pivot")["resolved"], run.host)
-    is_plan = attempt.command == Command.PLAN
-    return replace(
-        attempt, spec=spec, stored=stored_checkpoints([each.repo for each in spec.snapshots]) if is_plan else {}
-    )
+        spec = workflow.as_resolved(spec, attempt.wants["asked"], run.variables("vllm_pivot")["resolved"], attempt.host)
+    stored = stored_checkpoints([each.repo for each in spec.snapshots]) if attempt.command == Command.PLAN else {}
+    return replace(attempt, wishes=None, spec=spec, stored=stored)
 
 
 def _settings(run: Run) -> Settings:

@@ -15,16 +15,17 @@ from ...module_utils._weights.hub.repository import is_commit
 from .._desired import rollback
 from .._desired.plan import Action, Desired, plan
 from .._desired.spec import ServiceSpec
-from . import gating, groups, policy, status, workflow
+from . import gating, groups, joining, policy, status, workflow
 from .attempt import Attempt, Command, Fleet, Outcome, Place
 from .run import Run
 
 # These leave every host alone if one is refused. The others go on with the rest.
-ALL_OR_NOTHING = (Command.PIVOT, Command.PLAN, Command.ROLLBACK, Command.SWEEP)
+ALL_OR_NOTHING = (Command.PIVOT, Command.PLAN, Command.ROLLBACK, Command.SWEEP, Command.EXPORT)
 
 
 def plan_fleet(run: Run, own: Attempt) -> Fleet:
     everyone = {host: replace(each, fleet=run.play_hosts or run.batch) for host, each in run.fleet(own).items()}
+    everyone = joining.joined(run, everyone)
     troubled = [host for host, each in everyone.items() if each.notes]
     # A lost host may be the very reason for a workflow's rollback. It fails the job, but must not hold the others back.
     is_undoing = own.command == Command.ROLLBACK and any(each.wants.get("workflow") for each in everyone.values())
@@ -123,7 +124,7 @@ def _status(run: Run, fleet: Fleet) -> Fleet:
         fleet = _resolved(run, _placed(fleet, groups.declared(fleet, run.inventory)))
     else:
         fleet = {host: replace(each, spec=None) for host, each in fleet.items()}
-    return {host: status.row(each) for host, each in _planned(fleet).items()}
+    return {host: status.row(each, fleet) for host, each in _planned(fleet).items()}
 
 
 def _verify(run: Run, fleet: Fleet) -> Fleet:
@@ -147,6 +148,25 @@ def _prune(run: Run, fleet: Fleet) -> Fleet:
 def _remove(run: Run, fleet: Fleet) -> Fleet:
     groups.recorded(fleet, run.inventory, dict.fromkeys(fleet))  # refuses a part of a group
     return {host: replace(each, next="remove") for host, each in _planned(fleet).items()}
+
+
+def _export(run: Run, fleet: Fleet) -> Fleet:
+    """One file is one release, so its first host speaks for all."""
+    hosts_of: dict[str, list[str]] = {}
+    for host, each in fleet.items():
+        if each.before:
+            hosts_of.setdefault(each.serving, []).append(host)
+    if len(hosts_of) != 1:
+        listed = "; ".join(f"{', '.join(hosts)} with {serving}" for serving, hosts in hosts_of.items())
+        cause = (
+            f"The hosts serve different releases: {listed}." if hosts_of else "No host of this run serves a release."
+        )
+        raise Refusal(cause, "Name a host that serves the one to export, with --limit.")
+    first = next(iter(hosts_of.values()))[0]
+    return {
+        host: replace(each, next="export") if host == first else each.ends(Outcome.RECORDED)
+        for host, each in fleet.items()
+    }
 
 
 def _sweep(run: Run, fleet: Fleet) -> Fleet:
@@ -218,6 +238,8 @@ PLANNERS: dict[Command, Callable[[Run, Fleet], Fleet]] = {
     Command.VERIFY: _verify,
     Command.PRUNE: _prune,
     Command.REMOVE: _remove,
+    Command.UNINSTALL: _remove,
     Command.SWEEP: _sweep,
+    Command.EXPORT: _export,
     Command.PLAN: _fit,
 }

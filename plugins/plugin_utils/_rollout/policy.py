@@ -188,7 +188,7 @@ def committed_outcome(attempt: Attempt) -> Outcome:
     return Outcome.TAKEN_BACK if attempt.is_taking_back else Outcome.SWITCHED
 
 
-def status_outcome(attempt: Attempt) -> Outcome:
+def status_outcome(attempt: Attempt, *, is_split: bool = False) -> Outcome:
     """A status fails on a service that does not answer or is open to the network, and if strict on any difference."""
     service = attempt.found
     if service.is_exposed:
@@ -197,7 +197,7 @@ def status_outcome(attempt: Attempt) -> Outcome:
         return Outcome.DIFFERS if attempt.wants["strict"] else Outcome.IN_A_SWITCH
     if attempt.before and not service.dispute and (service.silent or (service.urls and not service.routes)):
         return Outcome.NOT_ANSWERING
-    if attempt.wants["strict"] and attempt.plan.reasons:
+    if attempt.wants["strict"] and (attempt.plan.reasons or is_split):
         return Outcome.DIFFERS
     return Outcome.DRIFTED if service.drift or service.overrides else Outcome.RECORDED
 

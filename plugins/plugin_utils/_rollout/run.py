@@ -34,8 +34,12 @@ class Run:
     batch: list[str]  # the hosts that run this task together
     check_mode: bool = False
     play_hosts: list[str] = field(default_factory=list)  # those of all batches
+    outside: Callable[[], list[str]] = list  # the fleet's hosts that are not in this run
+    check_names: Callable[[], None] = lambda: None  # refuses a variable that is misspelt or misplaced
+    say: Callable[[str], None] = lambda _line: None  # to the operator, at once
     owner: str = "a playbook"
     report_file: str = ""
+    notify_url: str = field(default="", repr=False)
     scratch: str = ""  # a folder on the controller that goes when the run ends
     result: Result = field(default_factory=dict)  # what the task returns besides the attempts
 

@@ -9,6 +9,7 @@ from typing import Any
 from ...module_utils._base.errors import Refusal
 from ...module_utils._spec.release import Release
 from ...module_utils._weights.hub import aside
+from .._desired import differences, profile
 from .._desired.late_options import finalize_options
 from . import policy, status, workflow
 from .attempt import Attempt, Command, Outcome
@@ -78,6 +79,7 @@ def release_of(run: Run, attempt: Attempt, results: Mapping[str, Any]) -> Releas
         home=f"{host['dir']}/home/{engine['id']}",
         address=attempt.wants["address"],
         group=attempt.place.group,
+        request=spec.request,
     )
 
 
@@ -93,11 +95,20 @@ def staged(run: Run, attempt: Attempt) -> Attempt:
         raise Refusal(cause, "Put that build back, or name another release with vllm_pivot_rollback_to.")
     attempt = replace(attempt, staged=said)
     if target and not said["up_to_date"]:
+        attempt = _with_differences(run, attempt, target)
         require_sandbox(run, attempt, target.smoke)
     if attempt.command == Command.PIVOT and attempt.wants["workflow"] and not run.check_mode:
         entry = workflow.staged(attempt.found.record, said["label"], attempt.wants["staged"], attempt.host)
         attempt = replace(attempt, artifacts={"vllm_pivot_staged": entry})
     return attempt
+
+
+def _with_differences(run: Run, attempt: Attempt, target: Release) -> Attempt:
+    attempt = attempt.noting(*(attempt.spec.taken_over if attempt.spec else []))
+    if not attempt.before:
+        return attempt
+    lock = run.arguments["results"].get("engine", {}).get("lock") if attempt.spec else None
+    return replace(attempt, differences=differences.between(attempt.before.release, target, attempt.found.lock, lock))
 
 
 def require_sandbox(run: Run, attempt: Attempt, smoke: Mapping[str, Any]) -> None:
@@ -127,8 +138,10 @@ def fitted(run: Run, attempt: Attempt) -> Attempt:
     """The plan playbook's row."""
     if not attempt.next:
         return attempt
-    attempt = _with_results(run, attempt)
-    fit = _fit(run)
+    attempt = _with_results(run, attempt).with_gates(attempt.gates).noting(*attempt.wanted.taken_over)
+    fit = dict(_fit(run))
+    if "speculation" in fit:
+        fit["speculation"] = [*fit["speculation"], *_own_speculation(attempt)]
     noise = (
         "checks",
         "changed",
@@ -149,6 +162,17 @@ def fitted(run: Run, attempt: Attempt) -> Attempt:
     has_failed = any(each["status"] == "fail" for checks in attempt.gates.values() for each in checks)
     serving = "-" if attempt.wants["hardware"] else attempt.serving
     return replace(attempt.ends(Outcome.FAILED if has_failed else Outcome.PLANNED), figures=figures, serving=serving)
+
+
+def _own_speculation(attempt: Attempt) -> list[str]:
+    layers = (
+        profile.parse(attempt.wanted.request.profile).layers(attempt.observed.gpus) if attempt.wanted.request else []
+    )
+    config = {key: value for each in layers for key, value in each.speculative.items()}
+    draft = f", with the draft {config['model']}" if config.get("model") else ""
+    return (
+        [f"With speculative=true, the profile uses {config.get('method', 'a draft model')}{draft}."] if config else []
+    )
 
 
 def _fit(run: Run) -> Mapping[str, Any]:

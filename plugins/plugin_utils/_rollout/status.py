@@ -8,24 +8,24 @@ from dataclasses import replace
 from ...module_utils._spec.deployment import label
 from ...module_utils._spec.observed import Service
 from .._desired.plan import OLD_UNITS
-from . import policy
-from .attempt import Attempt
+from . import policy, splits
+from .attempt import Attempt, Fleet
 
 
-def row(attempt: Attempt) -> Attempt:
-    service = attempt.found
+def row(attempt: Attempt, fleet: Fleet) -> Attempt:
+    service, split = attempt.found, splits.of(attempt, fleet)
     told = {*service.drift, *service.overrides, *service.silent, OLD_UNITS}
     notes = [
         *(f"drift: {each}" for each in service.drift),
         *(each for each in service.silent if each not in service.drift),
         *untouched(service),
         *(f"differs: {each}" for each in attempt.plan.reasons if each not in told),
+        *([split.text] if split else []),
         *_history(service),
         *([f"locked by {attempt.observed.locked_by}"] if attempt.observed.locked_by else []),
     ]
-    return replace(
-        attempt.ends(policy.status_outcome(attempt), *notes), gates=attempt.before.gates if attempt.before else {}
-    )
+    outcome = policy.status_outcome(attempt, is_split=bool(split and split.is_one_model))
+    return replace(attempt.ends(outcome, *notes), gates=attempt.before.gates if attempt.before else {})
 
 
 def drift(service: Service) -> list[str]:
@@ -40,8 +40,7 @@ def untouched(service: Service) -> list[str]:
 
 def _history(service: Service) -> Iterator[str]:
     known = service.record
-    current, undone = known.current, known.last_rollback
-    if current:
+    if current := known.current:
         model, engine = current.release.model, current.release.engine
         build = f"vLLM {engine['version']} from {engine['source']}"
         yield f"since {current.since}: {model.repo} at {model.commit[:12]}, on {build}"
@@ -49,6 +48,4 @@ def _history(service: Service) -> Iterator[str]:
         yield f"earlier releases: {', '.join(map(label, whole))}"
     if lost := len(known.history) - len(whole):
         yield f"weights or engine are gone for {lost} of the releases that it has served"
-    if undone and (not current or undone["time"] >= str(current.since)):
-        failure = f" THAT FAILED: {undone['failure']}" if undone.get("failure") else ""
-        yield f"rolled back from {undone['candidate'] or 'a switch'} at {undone['time']}: {undone['reason']}{failure}"
+    yield from (each.text for each in service.setbacks)

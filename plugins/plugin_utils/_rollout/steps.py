@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...module_utils._base.errors import Refusal
-from . import ending, gating, observing, planning, staging, switching, trials
+from . import ending, exporting, gating, observing, planning, staging, switching, trials
 from .attempt import Attempt, Fleet
 from .run import Run, StepFailed
 
@@ -16,8 +16,8 @@ FOR_A_HOST: dict[str, Callable[[Run, Attempt], Attempt]] = {
         *(staging.refused, staging.proceed, staging.lock, staging.finalize, staging.assemble, staging.staged),
         *(staging.ready, staging.failed, staging.hold, staging.fitted, gating.verified),
         *(switching.turn, switching.start, switching.commit, switching.restore, switching.offer_cache),
-        *(trials.leave_service, trials.start_trial, trials.trial_failed, trials.put_back),
-        *(ending.remove, ending.pruned, ending.unlock, ending.fail),
+        *(trials.leave_service, trials.start_trial, trials.trial_passed, trials.trial_failed, trials.put_back),
+        *(ending.remove, ending.uninstalled, ending.pruned, ending.unlock, ending.fail, exporting.export),
     )
 }
 NAMES = ("observe", *FOR_THE_FLEET, *FOR_A_HOST)

@@ -45,6 +45,10 @@ def turn(run: Run, attempt: Attempt) -> Attempt:
         attempt = replace(
             attempt, release=attempt.before.release, rollout=undo, gates={}, cache={}, is_taking_back=True
         )
+    else:
+        run.say(
+            "\n      ".join([f"switching from {attempt.serving} to {attempt.staged['label']}", *attempt.differences])
+        )
     offered = next((each.cache["file"] for each in _twins(attempt, fleet) if each.cache.get("is_fetched")), "")
     cache = {**attempt.cache, "take": offered}
     return replace(attempt, outcome=Outcome.SWITCHING, next="switch", started={}, gated={}, cache=cache)

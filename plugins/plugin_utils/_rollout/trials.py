@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from ...module_utils._base.checks import failure_message
 from ...module_utils._base.errors import Refusal
 from ...module_utils._gates.smoke import arguments
+from ...module_utils._switch.jobs import SWEEP_ENDED
 from .._desired.spec import ServiceSpec
 from . import gating, observing, staging
 from .attempt import Attempt, Outcome
@@ -28,9 +31,29 @@ def start_trial(run: Run, attempt: Attempt) -> Attempt:
     release = staging.release_of(run, replace(attempt, spec=spec), {"engine": trial, "model": trial["model"]})
     if (answer := run.switch(attempt, "start", release=release, trial=True)).get("failed"):
         raise StepFailed(attempt, answer)
-    bench = [{**gating.bench_arguments(release, answer), **point} for point in trial["points"]]
+    fixes, urls = answer["fixes"], answer["urls"]
+    whole_host = {"replicas": urls[1:], "gpu_indexes": [index for each in answer["gpus"] for index in each]}
+    # With the points, the fixes outlive a run that is interrupted.
+    common = {**gating.bench_arguments(release, answer), **whole_host, "labels": {"fixes": fixes} if fixes else {}}
     smoke = arguments.in_fleet(release, attempt.found.record)
-    return replace(attempt, gated={"urls": answer["urls"][:1], "smoke": smoke, "bench": bench, "again": False})
+    gated = {"urls": urls, "smoke": smoke, "bench": [{**common, **point} for point in trial["points"]], "again": False}
+    gates = {"model": trial["model"], "weights": trial["weights"], "start": answer}
+    noted = {"label": trial["label"], "fixes": fixes, "warnings": warnings_in(gates)}
+    return replace(attempt, gated=gated, trials=[*attempt.trials, noted])
+
+
+def trial_passed(run: Run, attempt: Attempt) -> Attempt:
+    *earlier, own = attempt.trials
+    warnings = warnings_in(dict(zip(("smoke", "bench"), run.arguments["gates"])))
+    return replace(attempt, trials=[*earlier, {**own, "warnings": [*own["warnings"], *warnings]}])
+
+
+def warnings_in(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """From what each gate's task has registered."""
+    found = ((gate, each) for gate, result in results.items() for each in checks_of(result))
+    return list(
+        dict.fromkeys(f"{gate}, {each['name']}: {each['detail']}" for gate, each in found if each["status"] == "warn")
+    )
 
 
 def trial_failed(run: Run, attempt: Attempt) -> Attempt:
@@ -44,6 +67,6 @@ def trial_failed(run: Run, attempt: Attempt) -> Attempt:
 
 
 def put_back(run: Run, attempt: Attempt) -> Attempt:
-    answer = run.switch(attempt, "restore", reason="its sweep ended")
+    answer = run.switch(attempt, "restore", reason=SWEEP_ENDED)
     attempt = replace(attempt, serving=answer.get("serving", "unknown"), gates={"restored": checks_of(answer)})
     return attempt.ends(Outcome.ROLLBACK_FAILED if answer.get("failed") else Outcome.SWEPT)

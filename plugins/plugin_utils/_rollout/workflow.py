@@ -60,7 +60,8 @@ def as_resolved(spec: ServiceSpec, asked: Mapping[str, str], artifact: Any, host
             f"The profile or the variables of {host} changed after the plan, in: {', '.join(changed)}.", AGAIN
         )
     snapshots = tuple(replace(each, revision=planned["commits"][each.repo]) for each in spec.snapshots)
-    return replace(spec, engine=replace(spec.engine, source=planned["engine"]), snapshots=snapshots)
+    lock = spec.engine.lock if spec.engine.source == planned["engine"] else None
+    return replace(spec, engine=replace(spec.engine, source=planned["engine"], lock=lock), snapshots=snapshots)
 
 
 def staged(known: Record, release: str, artifact: Any, host: str) -> Staged:

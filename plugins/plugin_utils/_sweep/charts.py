@@ -44,12 +44,16 @@ class Axis:
         return round(start + (end - start) * ((here - low) / (high - low) if high > low else 0.5), 1)
 
 
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
 def styles(everything: Sequence[Point]) -> dict[str, dict[str, Any]]:
     """A layout keeps its colour in every chart. Speculation is a solid line, and its absence a dashed one."""
     layouts = sorted({point["layout"] for point in everything})
     return {
         points.series(point): {
-            "colour": COLOURS[layouts.index(point["layout"]) % len(COLOURS)],
+            "colour": colour(layouts.index(point["layout"])),
             "is_plain": not points.is_speculative(point) and any(map(points.is_speculative, everything)),
         }
         for point in everything
@@ -60,20 +64,14 @@ def of_scene(group: Sequence[Point]) -> list[dict[str, Any]]:
     sound = sorted(points.usable(group), key=lambda point: (points.series(point), point["concurrency"]))
     if not sound:
         return []
-    user, gpu, total, users = ([p[name] for p in sound] for name in ("tok_s_user", "tok_s_gpu", "tok_s", "concurrency"))
+    total, users = ([point[name] for point in sound] for name in ("tok_s", "concurrency"))
     found = [
-        _chart(
-            "Throughput against a user's speed",
-            Axis.from_zero("tok/s/user", user),
-            Axis.from_zero("output tok/s/GPU", gpu),
-            _lines(sound, lambda point: (point["tok_s_user"], point["tok_s_gpu"])),
-            frontier=[(point["tok_s_user"], point["tok_s_gpu"], "") for point in points.pareto(sound)],
-        ),
+        speeds("Throughput against a user's speed", sound, points.series),
         _chart(
             "Throughput against concurrency",
             Axis.at("concurrent users", users, is_log=True),
             Axis.from_zero("output tok/s", total),
-            _lines(sound, lambda point: (point["concurrency"], point["tok_s"])),
+            _lines(sound, points.series, lambda point: (point["concurrency"], point["tok_s"])),
         ),
     ]
     if accepted := _acceptance(sound):
@@ -83,12 +81,24 @@ def of_scene(group: Sequence[Point]) -> list[dict[str, Any]]:
     return found
 
 
-def _lines(sound: Sequence[Point], where: Callable[[Point], tuple[float, float]]) -> dict[str, list[Mark]]:
+def speeds(title: str, sound: Sequence[Point], line: Callable[[Point], str]) -> dict[str, Any]:
+    """`line` names the line that a point is on."""
+    return _chart(
+        title,
+        Axis.from_zero("tok/s/user", [point["tok_s_user"] for point in sound]),
+        Axis.from_zero("output tok/s/GPU", [point["tok_s_gpu"] for point in sound]),
+        _lines(sound, line, lambda point: (point["tok_s_user"], point["tok_s_gpu"])),
+        frontier=[(point["tok_s_user"], point["tok_s_gpu"], "") for point in points.pareto(sound)],
+    )
+
+
+def _lines(
+    sound: Sequence[Point], line: Callable[[Point], str], where: Callable[[Point], tuple[float, float]]
+) -> dict[str, list[Mark]]:
     lines: dict[str, list[Mark]] = {}
-    for point in sound:
-        speeds = f"{tables.figure(point['tok_s_user'])} tok/s/user, {tables.figure(point['tok_s_gpu'])} tok/s/GPU"
-        name = points.series(point)
-        lines.setdefault(name, []).append((*where(point), f"{name} at {point['concurrency']}: {speeds}"))
+    for point in sorted(sound, key=lambda point: (line(point), point["concurrency"])):
+        rates = f"{tables.figure(point['tok_s_user'])} tok/s/user, {tables.figure(point['tok_s_gpu'])} tok/s/GPU"
+        lines.setdefault(line(point), []).append((*where(point), f"{line(point)} at {point['concurrency']}: {rates}"))
     return lines
 
 

@@ -6,19 +6,26 @@ import itertools
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from ...module_utils._base import fs
-from . import charts, inferencex, points, results, tables, text_files
+from . import charts, comparison, inferencex, points, results, tables, text_files
 from .results import Run
 
 
-def write(run: Run, under: Path) -> Path:
-    """Into a new folder, so that no earlier run is overwritten."""
-    name = re.sub(r"[^\w.]+", "-", f"{run['model']['name']}-{run['finished'].replace(':', '')}")
+def new_folder(run: Run, under: Path) -> Path:
+    """So that no earlier run is overwritten."""
+    name = _name(run)
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    folder = next(path for path in map(under.joinpath, names) if _create(path))
+    return next(path for path in map(under.joinpath, names) if _create(path))
+
+
+def write(run: Run, folder: Path) -> None:
+    for each in run["choices"]:
+        if each["point"]:
+            fs.write(folder / each["file"], each["profile"])
     fs.write_json(folder / results.FILE, run)
     fs.write(folder / "points.csv", text_files.as_csv(run))
     fs.write(
@@ -26,7 +33,26 @@ def write(run: Run, under: Path) -> Path:
     )
     fs.write(folder / "summary.md", text_files.summary(run))
     fs.write(folder / "report.html", page(run))
-    return folder
+
+
+def write_comparison(first: Run, second: Run, under: Path) -> Path:
+    drawn, styles = comparison.drawing(first, second)
+    text = _render(
+        title=f"{first['model']['repo']} against {second['model']['repo']}",
+        facts=comparison.facts(first, second),
+        choices=[],
+        scenes=[
+            {"title": "Throughput against a user's speed", "charts": drawn, "tables": [comparison.table(first, second)]}
+        ],
+        troubles=comparison.unmeasured(first, second),
+        styles=styles,
+    )
+    fs.write(path := under / f"compare-{fs.fingerprint([first, second])[:8]}.html", text)
+    return path
+
+
+def _name(run: Run) -> str:
+    return re.sub(r"[^\w.]+", "-", f"{run['model']['name']}-{run['finished'].replace(':', '')}")
 
 
 def _create(folder: Path) -> bool:
@@ -44,20 +70,22 @@ def page(run: Run) -> str:
         {
             "title": tables.scene(*scene),
             "charts": charts.of_scene(group),
-            "frontier": tables.frontier(group),
-            "matched": tables.matched(group),
+            "tables": [tables.frontier(group), tables.matched(group)],
             "measured": tables.measured(group),
         }
-        for scene, group in points.grouped(run["points"], *tables.SCENE).items()
+        for scene, group in points.grouped(run["points"], *points.SCENE).items()
     ]
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"))
-    return template.render(
-        model=run["model"]["name"],
+    return _render(
+        title=f"Sweep of {run['model']['name']}",
         facts=tables.facts(run),
         choices=[(tables.choice(run, each), each["command"]) for each in run["choices"]],
         scenes=scenes,
         troubles=tables.troubles(run),
         styles=charts.styles(run["points"]),
-        box=charts,
-    ).lstrip()
+    )
+
+
+def _render(**content: Any) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"))
+    return template.render(**content, box=charts).lstrip()

@@ -12,7 +12,8 @@ from ...module_utils._base.errors import Refusal
 Point = Mapping[str, Any]
 
 SHAPE = ("input_len", "output_len", "concurrency")
-LAYOUT = ("tp", "ep", "dp", "pp")
+SCENE = ("hardware", "input_len", "output_len")
+LAYOUT = ("tp", "ep", "dp", "pp", "gpus")
 # What else must be equal, where points have it, for a difference to be speculation's.
 CIRCUMSTANCES = ("model", "hardware", "host", "chat_template", "prompts", "range_ratio")
 NUMBERS = (*SHAPE, *LAYOUT, "tok_s_user", "tok_s_gpu", "acceptance_length", "failed")

@@ -1,10 +1,8 @@
-"""A sweep's results as they are stored, and what follows from them."""
+"""A sweep's results as they are stored."""
 
 from __future__ import annotations
 
-import json
 import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +11,7 @@ from ...module_utils._base.errors import Refusal
 from ...module_utils._gates.bench.shapes import Shape
 from ...module_utils._host.clock import Clock
 from .._desired.profile import local_path, located
+from .._rollout.trials import warnings_in
 from . import outline, points
 from .space import Space
 
@@ -33,8 +32,8 @@ COMPARED = {
 Run = dict[str, Any]
 
 
-def assemble(space: Space, model: str, hosts: Mapping[str, Mapping[str, Any]], target: float | None) -> Run:
-    """Each host has its `request`, `engine`, `gpus`, `trials`, `points`, `left_out` and `failures`."""
+def assemble(space: Space, hosts: Mapping[str, Mapping[str, Any]], target: float | None) -> Run:
+    """Each host has its `request`, `engine`, `gpus`, `trials`, `fits`, `points`, `left_out`, `failures` and `noted`."""
     request = next(iter(hosts.values()))["request"]
     repo, commit = (request["snapshots"][0][key] for key in ("repo", "commit"))
     precision = re.search(r"(?:mx|nv)?fp[48]|int[48]|awq|gptq|bf16", repo.lower())
@@ -53,7 +52,9 @@ def assemble(space: Space, model: str, hosts: Mapping[str, Mapping[str, Any]], t
         "points": [],
         "left_out": [],
         "failures": [],
+        "trials": [],
         "target": target,
+        "choices": [],
     }
     for name, host in hosts.items():
         gpus = host["gpus"]
@@ -71,38 +72,22 @@ def assemble(space: Space, model: str, hosts: Mapping[str, Mapping[str, Any]], t
         wanted = {(trial["label"], Shape.of(shape)) for trial in host["trials"] for shape in trial["shapes"]}
         found = {(points.series(point), Shape.of(point)): point for point in host["points"]}
         run["points"] += [{**found[key], "host": name, "hardware": hardware} for key in sorted(wanted & set(found))]
+        own = [each for each in run["points"] if each["host"] == name]
+        run["trials"] += [{**each, "host": name} for each in _trials(host, own)]
         for section in ("left_out", "failures"):
             run[section] += [{**each, "host": name} for each in host[section]]
-    run["choices"] = _choices(run, space, model, target) if target else []
     return run
 
 
-def _choices(run: Run, space: Space, model: str, target: float) -> list[dict[str, Any]]:
-    found = []
-    for (hardware, input_len, output_len), group in points.grouped(
-        run["points"], "hardware", "input_len", "output_len"
-    ).items():
-        best = points.best_for(group, target)
-        where = {"hardware": hardware, "input_len": input_len, "output_len": output_len}
-        found.append({**where, "point": best, "command": best and _command(run, space, model, best)})
-    return found
-
-
-def _command(run: Run, space: Space, model: str, point: points.Point) -> str:
-    engine = run["hosts"][point["host"]]["engine"]["source"]
-    variables = {
-        "model": model,
-        "layout": point["layout"],
-        "speculative": str(points.is_speculative(point)).lower(),
-        "engine": engine,
-        "revision": run["model"]["commit"],
-    }
-    # Ansible splits name=value at spaces, so such a value goes as JSON.
-    as_json: dict[str, Any] = {name: value for name, value in variables.items() if re.search(r"[\s\"'\\]", value)}
-    words = [f"{name}={value}" for name, value in variables.items() if value and name not in as_json]
-    as_json.update({"vllm_pivot_extra_serve": space.serve} if space.serve else {})
-    words += [json.dumps(as_json)] if as_json else []
-    return shlex.join(["ansible-playbook", "playbooks/pivot.yml", *(each for word in words for each in ("-e", word))])
+def _trials(host: Mapping[str, Any], measured: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of a trial that an interrupted run measured, the points still have the fixes."""
+    found = {points.series(each): {"fixes": each.get("fixes", {}), "warnings": []} for each in measured}
+    found.update({each["label"]: each for each in host["noted"]})
+    fits = {trial["label"]: fit for trial, fit in zip(host["trials"], host["fits"])}
+    return [
+        {**each, "label": label, "warnings": [*warnings_in({"fit": fits.get(label, {})}), *each["warnings"]]}
+        for label, each in found.items()
+    ]
 
 
 def load(given: str) -> Run:

@@ -18,14 +18,15 @@ from ...module_utils._spec import options
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES
 from .._desired.late_options import finalize_options
 from .._desired.spec import ServiceSpec
-from .._desired.wishes import SPECULATIVE
-from .space import Space
+from .._desired.written import SPECULATIVE
+from .space import Arm, Space
 
 Trial = dict[str, Any]
 
 
 def trials(space: Space, spec: ServiceSpec, engine: Mapping[str, Any], gpus: list[Any]) -> dict[str, Any]:
     """One host's view of the whole space. `spec` has speculation on if any arm does."""
+    spec = replace(spec, request=None, engine=replace(spec.engine, lock=None))  # each trial would carry a copy
     request = {**values.to_json(spec), "snapshots": [values.to_json(each.snapshot) for each in spec.snapshots]}
     common = options.merge(request["serve"], space.serve, dict.fromkeys([*SIZES.values(), EXPERT_PARALLEL]))
     context = Settings(common, {}, (0, 0), Hardware(gpus)).context(0)
@@ -48,6 +49,7 @@ def trials(space: Space, spec: ServiceSpec, engine: Mapping[str, Any], gpus: lis
                 "speculative": method if arm.speculative else "none",
                 "serve": own.serve,
                 "spec": values.to_json(own),
+                "production": values.to_json(_production(spec, arm, engine["version"])),
                 "snapshots": request["snapshots"][: None if arm.speculative else 1],
                 "shapes": [shape._asdict() for shape in shapes],
             }
@@ -62,6 +64,20 @@ def trials(space: Space, spec: ServiceSpec, engine: Mapping[str, Any], gpus: lis
     name = fs.fingerprint([identity, prompts, space.speculates])[:16]
     journal = str(paths.STATE / "sweeps" / f"{name}.json")
     return {"trials": found, "common": plain.serve, "kind": name, "journal": journal, "request": request}
+
+
+def _production(spec: ServiceSpec, arm: Arm, engine_version: str | None) -> ServiceSpec:
+    """The arm as it would ship: with the profile's and the inventory's settings, and none of the search space's."""
+    dropped = dict.fromkeys([*SIZES.values(), EXPERT_PARALLEL, *([] if arm.speculative else [SPECULATIVE])])
+    return replace(
+        spec,
+        layout=str(arm.layout),
+        serve=options.merge(spec.serve, dropped, arm.layout.options),
+        snapshots=spec.snapshots[: None if arm.speculative else 1],
+        is_layout_open=False,
+        current_layout=None,
+        expected_version=engine_version,
+    )
 
 
 def runnable(space: Space, trial: Trial, bench: Mapping[str, Any]) -> Trial:

@@ -139,8 +139,6 @@ def _row(row: Mapping[str, Any]) -> tuple[list[Arm], list[Shape]]:
     )
     for gpus, stages, has_ep, has_dp in sizes:
         layouts.append(Layout.parse(f"{'dp' if has_dp else 'tp'}{gpus}-pp{stages}" + "-ep" * (has_ep or has_dp)))
-    if replicated := [layout for layout in layouts if layout.replicas > 1]:
-        raise Refusal(f"{replicated[0]} has replicas, and a sweep measures one.", "Leave the count out.")
     pairs, users = shapes.lengths(row.get("lengths")), shapes.concurrencies(row.get("concurrency"))
     arms = [Arm(layout, speculative) for layout in layouts for speculative in _switches(row, "speculative")]
     return arms, [Shape(*pair, number) for pair in pairs for number in users]

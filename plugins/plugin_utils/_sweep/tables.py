@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...module_utils._base.bounded import abridged
-from ...module_utils._base.errors import Refusal
 from ...module_utils._gates.bench.judge import is_disturbed
 from ...module_utils._gates.bench.shapes import Shape, spelled
 from . import points
 from .points import Point
 from .results import Run
-
-SCENE = ("hardware", "input_len", "output_len")
-MAX_COMPARED = 50_000
 
 
 class Table(NamedTuple):
@@ -47,12 +42,17 @@ def facts(run: Run) -> list[str]:
 
 
 def choice(run: Run, each: Mapping[str, Any]) -> str:
-    where, point = scene(*(each[key] for key in SCENE)), each["point"]
+    where, point = scene(*(each[key] for key in points.SCENE)), each["point"]
+    unfit = "".join(
+        f" {label} does not fit with the production settings: {why}" for label, why in each["unfit"].items()
+    )
     if not point:
-        return f"{where}: no point reaches {run['target']:g} tok/s/user."
+        return f"{where}: no point{' that could ship' * bool(unfit)} reaches {run['target']:g} tok/s/user.{unfit}"
     speeds = f"{figure(point['tok_s_gpu'])} tok/s/GPU and {figure(point['tok_s_user'])} tok/s/user"
     what = f"{points.series(point)} has the most throughput at {run['target']:g} tok/s/user or more"
-    return f"{where}: {what}, with {speeds} at concurrency {point['concurrency']}."
+    behind = f" It does not have the sweep's own {', '.join(each['left_behind'])}." if each["left_behind"] else ""
+    shipping = f"{each['file']} is its profile, with the production settings.{behind}"
+    return f"{where}: {what}, with {speeds} at concurrency {point['concurrency']}. {shipping}{unfit}"
 
 
 def frontier(group: Sequence[Point]) -> Table:
@@ -112,34 +112,10 @@ def matched(group: Sequence[Point]) -> Table:
 def troubles(run: Run) -> Table:
     rows = [[each["host"], each["label"], f"Left out. {each['reason']}"] for each in run["left_out"]]
     rows += [[each["host"], each["label"], f"Failed. {each['reason']}"] for each in run["failures"]]
+    rows += [[each["host"], each["label"], f"Warning. {text}"] for each in run["trials"] for text in each["warnings"]]
     rows += [
         [point["host"], points.series(point), f"Other clients were served during {Shape.of(point)}."]
         for point in run["points"]
         if is_disturbed(dict(point))
     ]
-    return Table("Left out, failed or disturbed", ["Host", "Layout", "Why"], rows, text_columns=3)
-
-
-def comparison(first: Run, second: Run) -> Table:
-    """Equal layouts are set against each other. Where the runs share none, each one's fastest is."""
-    ones, others = (points.grouped(points.usable(run["points"]), *points.SHAPE) for run in (first, second))
-    rows: list[list[str]] = []
-    for shape in (shape for shape in ones if shape in others):
-        for a, b in _pairs(ones[shape], others[shape]):
-            if len(rows) == MAX_COMPARED:
-                raise Refusal(f"The runs have more than {MAX_COMPARED:,} pairs of points.", "Compare smaller sweeps.")
-            row = [str(Shape(*shape)), *(abridged(f"{points.series(each)}, {each['hardware']}") for each in (a, b))]
-            for name in ("tok_s_user", "tok_s_gpu"):
-                row += [figure(a[name]), figure(b[name]), figure(b[name] / a[name], 2, "x")]
-            rows.append(row)
-    headings = ["Point", "A", "B", "tok/s/user A", "B", "B/A", "tok/s/GPU A", "B", "B/A"]
-    return Table("Points that both runs have", headings, rows, text_columns=3)
-
-
-def _pairs(ones: Sequence[Point], others: Sequence[Point]) -> Iterator[tuple[Point, Point]]:
-    by_series: dict[str, list[Point]] = {}
-    for each in others:
-        by_series.setdefault(points.series(each), []).append(each)
-    if not any(points.series(each) in by_series for each in ones):
-        yield points.pareto(ones)[0], points.pareto(others)[0]
-    yield from ((a, b) for a in ones for b in by_series.get(points.series(a), []))
+    return Table("Left out, failed, warned of or disturbed", ["Host", "Layout", "Why"], rows, text_columns=3)

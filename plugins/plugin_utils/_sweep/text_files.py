@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from . import points, tables
+from . import comparison, points, tables
 from .results import Run
 from .tables import Table
 
@@ -19,7 +20,7 @@ def summary(run: Run) -> str:
     lines = [f"## Sweep of {_plain(run['model']['name'])}", "", *(f"- {_plain(fact)}" for fact in tables.facts(run))]
     for each in run["choices"]:
         lines += ["", _plain(tables.choice(run, each)), *(["", f"    {each['command']}"] if each["command"] else [])]
-    for scene, group in points.grouped(run["points"], *tables.SCENE).items():
+    for scene, group in points.grouped(run["points"], *points.SCENE).items():
         lines += [
             "",
             f"### {_plain(tables.scene(*scene))}",
@@ -29,12 +30,11 @@ def summary(run: Run) -> str:
     return "\n".join([*lines, *_table(tables.troubles(run)), ""])
 
 
-def comparison(first: Run, second: Run) -> str:
-    lines = [f"- {letter}: {_plain(' '.join(tables.facts(run)))}" for letter, run in zip("AB", (first, second))]
-    if first["method"] != second["method"]:
-        lines.append("- The methods differ, so the figures are not strictly comparable.")
-    table = list(_table(tables.comparison(first, second))) or ["", "The runs share no lengths and concurrency."]
-    return "\n".join([*lines, *table, ""])
+def compared(first: Run, second: Run) -> str:
+    lines = [f"- {_plain(each)}" for each in comparison.facts(first, second)]
+    return "\n".join(
+        [*lines, *_table(comparison.table(first, second)), *_table(comparison.unmeasured(first, second)), ""]
+    )
 
 
 def as_csv(run: Run) -> str:
@@ -47,6 +47,8 @@ def as_csv(run: Run) -> str:
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, dict):
+        return json.dumps(value)
     if isinstance(value, list):
         return " ".join(map(str, value))
     # A spreadsheet would run it as a formula.

@@ -7,4 +7,4 @@ __vllm_engine_host: "{{ lookup('modelops.vllm._variables', 'vllm_host') }}"
 __vllm_engine_python: "{{ '3.12' if vllm_host_state.system.version == '22.04' else vllm_host_state.system.python }}"
 __vllm_engine_driver: "{{ vllm_host_state.gpus[0].driver | default('none') }}"
 # A leader that failed has none. That stops the rollout, and the next run brings this host into line.
-__vllm_engine_lock: "{{ hostvars[__vllm_engine_vars.leader].vllm_engine_resolved.lock | default(none) }}"
+__vllm_engine_lock: "{{ __vllm_engine_vars.lock | default(none) or hostvars[__vllm_engine_vars.leader].vllm_engine_resolved.lock | default(none) }}"

@@ -16,6 +16,7 @@
   ansible.builtin.user:
     name: "{{ __vllm_gateway_user }}"
     group: "{{ __vllm_gateway_user if __vllm_gateway_found.has_group else omit }}"
+    comment: "{{ 'modelops.vllm in an older group' if __vllm_gateway_found.has_group else 'modelops.vllm' }}"
     system: true
     home: /nonexistent
     create_home: false

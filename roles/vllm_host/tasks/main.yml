@@ -28,6 +28,7 @@
   ansible.builtin.user:
     name: "{{ __vllm_host_vars.user }}"
     group: "{{ __vllm_host_vars.user if __vllm_host_found.has_group else omit }}"
+    comment: "{{ 'modelops.vllm in an older group' if __vllm_host_found.has_group else 'modelops.vllm' }}"
     system: true
     home: "{{ __vllm_host_vars.dir }}/home"
     create_home: false

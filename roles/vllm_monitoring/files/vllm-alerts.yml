@@ -46,3 +46,28 @@ groups:
         annotations:
           summary: Replica {{ $labels.replica }} on {{ $labels.host }} has an acceptance length of {{ $value | printf "%.2f" }}.
           description: The draft costs time and gains nothing. Run the verify playbook, and pivot with speculative=false.
+
+      # A gateway has no figures for some seconds after a reload, which must not end these alerts.
+      - alert: VllmVerifyFailed
+        expr: last_over_time(modelops_vllm_setback_timestamp_seconds{kind="verify"}[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The release that {{ $labels.host }} serves has failed a verify.
+          description: The status playbook says why. This ends when a verify or a switch passes there.
+
+      - alert: VllmRolledBack
+        expr: last_over_time(modelops_vllm_setback_timestamp_seconds{kind="rollback"}[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.host }} was rolled back."
+          description: The status playbook says from what, and why. This ends when a verify or a switch passes there.
+
+      - alert: VllmRevertedItself
+        expr: last_over_time(modelops_vllm_setback_timestamp_seconds{kind="revert"}[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.host }} gave up a switch by itself, because it lost its controller or went down."
+          description: Run the pivot again. This ends when a verify or a switch passes there.

@@ -24,10 +24,13 @@
 
     - name: Write | Write the targets
       ansible.builtin.copy:
-        content: "{{ __vllm_monitoring_seen | modelops.vllm._scrape_targets(__vllm_monitoring_text, groups.all) | to_nice_json }}\n"
-        dest: "{{ __vllm_monitoring_targets }}"
+        content: "{{ item.value | to_nice_json }}\n"
+        dest: "{{ __vllm_monitoring_vars.dir }}/{{ item.key }}"
         follow: true
         mode: "{{ __vllm_monitoring_file.stat.mode | default('0644') }}"
+      loop: "{{ __vllm_monitoring_seen | modelops.vllm._scrape_targets(__vllm_monitoring_text, groups.all) | dict2items }}"
+      loop_control:
+        label: "{{ item.key }}"
       vars:
         __vllm_monitoring_text: "{{ __vllm_monitoring_earlier.content | default('') | b64decode }}"
 

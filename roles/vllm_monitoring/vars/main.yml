@@ -2,7 +2,8 @@
 __vllm_monitoring_vars: "{{ lookup('modelops.vllm._variables', 'vllm_monitoring') }}"
 
 __vllm_monitoring_targets: "{{ __vllm_monitoring_vars.dir }}/vllm-targets.json"
-__vllm_monitoring_seen: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__vllm_monitoring_found'))) }}"
+__vllm_monitoring_seen: >-
+  {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__vllm_monitoring_found') | map('default')) | selectattr(1)) }}
 
 __vllm_monitoring_rules: "{{ __vllm_monitoring_vars.dir }}/vllm-alerts.yml"
 __vllm_monitoring_rules_are_edited: >-
@@ -10,5 +11,5 @@ __vllm_monitoring_rules_are_edited: >-
 # The SHA-256 of files/vllm-alerts.yml in each version of the collection.
 __vllm_monitoring_own_rules:
   - 102c625302acd468eb928ce7e1b063dee0b032300fa159cfbe26b22e2d904fa5  # 0.2.0
-  - c6c9d590c6fd0b648933f32ca4b1ea5cdedebfee7527d9c09444f88350f74765  # 0.5.0
+  - b74d06806474adbffcfc6dbc860d1d9594a4a0476ad343ae8c0c974e246faea4  # 0.5.0
 __vllm_monitoring_current: "{{ __vllm_monitoring_survey.services.default.record.current }}"

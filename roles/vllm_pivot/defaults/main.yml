@@ -24,7 +24,10 @@ vllm_pivot_after_switch: ""
 vllm_pivot_share_compile_cache: true
 vllm_pivot_rollback_to: ""
 vllm_pivot_prune_keep: 1
+vllm_pivot_uninstall_weights: false
+vllm_pivot_export_file: ""
 vllm_pivot_report_file: ""
+vllm_pivot_notify_url: ""
 vllm_pivot_workflow: false
 vllm_pivot_resolved: {}
 vllm_pivot_staged: {}

@@ -40,19 +40,23 @@ argument_specs:
               tasks_from: report
     options: &options
       vllm_pivot_model:
-        description: A catalog name, a profile's path on the controller, or a Hub id.
+        description:
+          - A catalog name, a profile's path on the controller, or a Hub id.
+          - It can be empty if the engine, the revision, the layout, the speculation or extra options are given. Only those then change.
         type: str
       vllm_pivot_layout:
-        description: Such as V(tp4), V(tp8-ep) or V(2xtp4). Empty means the profile's.
+        description: Such as V(tp4), V(tp8-ep) or V(2xtp4). Empty keeps the one that was last given for this model, and V(auto) means the profile's.
         type: str
       vllm_pivot_speculative:
-        description: True applies the profile's C(speculative) section, and false turns speculation off.
+        description:
+          - True applies the profile's C(speculative) section, and false turns speculation off.
+          - Empty keeps what was last given for this model, and V(auto) leaves it to the profile's C(serve).
         type: raw
       vllm_pivot_engine:
-        description: The build to move to. Empty keeps each host's.
+        description: The build to move to. Empty takes the profile's, or keeps each host's. A new host gets that of the hosts of its kind.
         type: str
       vllm_pivot_revision:
-        description: The model's revision. Empty keeps the commit that each host last served.
+        description: The model's revision. Empty keeps the commit that each host, or else the fleet, last served.
         type: str
       vllm_pivot_hardware:
         description: For the plan, hardware such as V(8x-b300) in place of the hosts. The default is C(hardware).
@@ -63,7 +67,7 @@ argument_specs:
         default: 1
         version_added: 0.2.0
       vllm_pivot_default_engine:
-        description: The build for a host that has none.
+        description: The build for a host that has none, when no host of its kind serves.
         type: str
         default: nightly
       vllm_pivot_catalogs:
@@ -136,6 +140,22 @@ argument_specs:
           - Those of the last different model are kept as well.
         type: raw
         default: 1
+      vllm_pivot_uninstall_weights:
+        description: The uninstall playbook also deletes the weights that the collection fetched.
+        type: raw
+        default: false
+        version_added: 0.5.0
+      vllm_pivot_export_file:
+        description: The path on the controller that the export playbook writes to. Empty means C(MODEL-RELEASE.yml) in the current folder.
+        type: str
+        default: ""
+        version_added: 0.5.0
+      vllm_pivot_notify_url:
+        description: A webhook to which the controller posts each run's outcome as JSON. Treat its address as a secret.
+        type: str
+        no_log: true
+        default: ""
+        version_added: 0.5.0
       vllm_pivot_report_file:
         description: A path on the controller for the report as JSON.
         type: str
@@ -171,7 +191,7 @@ argument_specs:
     options: *options
   verify:
     short_description: Run the gates against what is live
-    description: Adds their load, and changes nothing. C(report) follows, and fails the hosts that did not pass.
+    description: Adds their load, and each host notes its outcome. C(report) follows, and fails the hosts that did not pass.
     options: *options
   remove:
     short_description: Remove the collection's services
@@ -182,4 +202,12 @@ argument_specs:
     description:
       - It first asks every host of the group C(vllm), or else of the inventory, what it needs of shared storage.
       - In check mode it only lists them. C(report) follows.
+    options: *options
+  export:
+    short_description: Write the release that the hosts serve as a profile
+    description: Changes nothing on the hosts. C(report) follows.
+    options: *options
+  uninstall:
+    short_description: Take away all that the collection created
+    description: Weights and the distribution's packages stay. In check mode it only lists what would go. C(report) follows.
     options: *options

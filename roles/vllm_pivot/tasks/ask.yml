@@ -17,5 +17,5 @@
 
 - name: Ask | Keep the answer  # noqa: run-once[task]
   ansible.builtin.set_fact:
-    vllm_pivot_answers: "{{ vllm_pivot_answers | combine({__vllm_pivot_peer: __vllm_pivot_asked}) }}"
+    vllm_pivot_answers: "{{ vllm_pivot_answers | default({}) | combine({__vllm_pivot_peer: __vllm_pivot_asked}) }}"
   run_once: true

@@ -8,9 +8,18 @@
   register: __vllm_pivot
   tags: [always]
 
+- name: Begin | Ask the rest of the fleet, if a host is to get what that serves  # noqa: run-once[task]
+  ansible.builtin.include_tasks: ask.yml
+  loop: "{{ ansible_play_batch | map('extract', hostvars, ['__vllm_pivot', 'others']) | select('defined') | first | default([]) }}"
+  loop_control:
+    loop_var: __vllm_pivot_peer
+  run_once: true
+
 - name: Begin | Plan what each host has to do  # noqa: run-once[task]
   modelops.vllm.vllm_rollout:
     step: plan
+    results:
+      others: "{{ vllm_pivot_answers | default({}) }}"
   environment: "{{ __vllm_pivot_host.wants.environment | default({}) }}"
   run_once: true
   register: __vllm_pivot

@@ -30,4 +30,5 @@
     __vllm_engine_given:
       source: "{{ __vllm_pivot_host.spec.engine.source }}"
       leader: "{{ __vllm_pivot_host.spec.engine.leader }}"
+      lock: "{{ __vllm_pivot_host.spec.engine.lock }}"
       pins: "{{ __vllm_pivot_host.spec.engine.pins }}"

@@ -10,6 +10,12 @@
   run_once: true
   register: __vllm_pivot
 
+- name: Report | Keep Prometheus's targets right
+  ansible.builtin.include_role:
+    name: modelops.vllm.vllm_monitoring
+    tasks_from: refresh
+  when: inventory_hostname in __vllm_pivot.moved | default([])
+
 - name: Report | Fail the hosts that are in trouble  # noqa: run-once[task]
   modelops.vllm.vllm_rollout:
     step: fail

@@ -26,6 +26,7 @@
         step: staged
         results:
           units: "{{ vllm_service_result }}"
+          engine: "{{ vllm_engine_result }}"
       vars:
         # The smoke test's sandbox holds the Python that starts it, and the gates use this one.
         ansible_python_interpreter: "{{ vllm_host_python if vllm_host_has_tools | default(true) else vllm_host_state.python }}"

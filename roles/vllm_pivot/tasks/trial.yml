@@ -10,6 +10,12 @@
     - name: Trial | Run the gates, with the sweep's points for the bench
       ansible.builtin.import_tasks: gates.yml
 
+    - name: Trial | Keep their warnings
+      modelops.vllm.vllm_rollout:
+        step: trial_passed
+        gates: "{{ __vllm_pivot_gate_results }}"
+      register: __vllm_pivot
+
   rescue:
     - name: Trial | Record the failure and go on
       modelops.vllm.vllm_rollout:

@@ -18,6 +18,7 @@
     __vllm_pivot_given:
       model: "{{ __vllm_sweep_method.model }}"
       speculative: "{{ __vllm_sweep_method.speculates }}"
+      needs_kin: "{{ __vllm_sweep_vars.target | length > 0 }}"
 
 - name: Refuse what can be refused before any host changes
   ansible.builtin.import_role:

@@ -5,12 +5,14 @@
     engine: "{{ vllm_engine_result.engine }}"
   register: __vllm_sweep_view
 
-- name: Schedule | Work out which of them fit
+- name: Schedule | Work out which of them fit, and with a target which would fit in production
   ansible.builtin.include_role:
     name: modelops.vllm.vllm_pivot
     tasks_from: fit
   vars:
-    __vllm_pivot_specs: "{{ __vllm_sweep_view.trials | map(attribute='spec') }}"
+    __vllm_pivot_specs: >-
+      {{ __vllm_sweep_view.trials | map(attribute='spec') | list
+         + (__vllm_sweep_view.trials if __vllm_sweep_vars.target else []) | map(attribute='production') | list }}
   when: vllm_host_state.gpus | length > 0
 
 - name: Schedule | Look for an interrupted run
@@ -21,7 +23,9 @@
     __vllm_sweep_host:
       kind: "{{ __vllm_sweep_view.kind }}"
       trials: "{{ __vllm_sweep_view.trials }}"
-      fits: "{{ vllm_pivot_fit_result.results | default([]) }}"
+      fits: "{{ (vllm_pivot_fit_result.results | default([]))[:__vllm_sweep_view.trials | length] }}"
+      production_fits: "{{ (vllm_pivot_fit_result.results | default([]))[__vllm_sweep_view.trials | length:] }}"
+      lock: "{{ vllm_engine_result.lock }}"
       points: "{{ __vllm_sweep_journaled }}"
       request: "{{ __vllm_sweep_view.request }}"
       engine: "{{ vllm_engine_result.engine }}"

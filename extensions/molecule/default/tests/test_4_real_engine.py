@@ -141,3 +141,19 @@ def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_clie
     assert (gates["start"], gates["smoke"] - {"skipped"}, gates["restored"]) == ({"pass"}, {"fail"}, {"pass"})
     assert run.hosts[server.name]["gates"]["smoke"][-1]["drift"] > 1
     assert client.story == ["smollm2-135m", "service_unavailable 10", "smollm2-135m"]
+
+
+def test_an_export_brings_the_release_back_after_an_uninstall(server, inventory, tmp_path):
+    def state():
+        current = record(server)["current"]
+        return current["id"], current["build"]
+
+    assert Run("pivot", inventory, model="smollm2-135m").wait().status == 0
+    before, file = state(), str(tmp_path / "production.yml")
+
+    runs = [Run("export", inventory, vllm_pivot_export_file=file).wait(), Run("uninstall", inventory).wait()]
+    left = shell(server, "ls /opt/modelops-vllm")
+    runs.append(Run("pivot", inventory, model=file, vllm_pivot_default_engine="0.0.0").wait())
+
+    assert [run.outcomes for run in runs] == [["exported"], ["uninstalled"], ["switched"]], runs
+    assert (left, state()) == ("hub", before)

@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import manual
 import yaml
 
-from lab.drive import BIN, GATEWAY_PORT, environment, record
+from lab.drive import GATEWAY_PORT, environment, record
 from lab.hosts import Host
 from lab.places import CHECKOUT, SSH_KEY
 from lab.roles import STANDIN
@@ -17,20 +18,12 @@ HOST = Host(39)
 
 
 def script():
-    page = (CHECKOUT / "docs/first-pivot.md").read_text()
-    page = page.replace("gpu1.example.com:8000", f"{HOST.address}:{GATEWAY_PORT}").replace(
-        "gpu1.example.com", HOST.name
-    )
-    return "".join(
-        text if language == "sh" else f"cat > {text.split()[1]} <<'END'\n{text}END\n"
-        for language, text in re.findall(r"```(sh|yaml)\n(.*?)```", page, re.DOTALL)
-    )
+    names = {"gpu1.example.com:8000": f"{HOST.address}:{GATEWAY_PORT}", "gpu1.example.com": HOST.name}
+    return "".join(manual.sections("first-pivot.md", names).values())
 
 
 def test_it_ends_with_an_answer(tmp_path):
-    folder = tmp_path / "empty"
-    build = [BIN / "ansible-galaxy", "collection", "build", "--output-path", folder]
-    subprocess.run(build, cwd=CHECKOUT, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    manual.build_tarball(folder := tmp_path / "empty")
     # As docs/lab.md says. These also keep the gateway on loopback.
     own = yaml.safe_load((CHECKOUT / "inventory/lab/group_vars/vllm.yml").read_text())
     (folder / "inventory/fleet/host_vars").mkdir(parents=True)

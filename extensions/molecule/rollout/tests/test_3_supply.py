@@ -26,6 +26,19 @@ def test_a_hub_that_names_a_commit_and_cannot_list_it_is_refused_before_any_inst
     assert shell(fleet.hosts[0], "ls /opt") == "modelops-vllm"
 
 
+def test_check_mode_names_the_code_that_a_repository_would_run(fleet):
+    files = {**checkpoint(1), "config.json": json.dumps(CONFIG).encode(), "modeling_heron.py": b"print()"}
+    given = {"model": "a/coded", "options": ["--check"]}
+    with serving(FaultyHub(files)) as url:
+        trusting, plain = (
+            fleet.run("pivot", fleet.hosts[0], vllm_model_endpoint=url, vllm_pivot_extra_serve=serve, **given)
+            for serve in ({"trust-remote-code": True}, {})
+        )
+
+    assert (trusting.outcomes, plain.outcomes) == (["would switch"], ["would switch"]), trusting
+    assert ("modeling_heron.py" in trusting.output, "modeling_heron.py" in plain.output) == (True, False)
+
+
 def test_two_hosts_get_the_same_while_the_index_moves_and_ssh_drops_and_prune_keeps_it(fleet):
     hosts = canary, other = fleet.hosts[0], fleet.hosts[2]
     index, hub = WheelIndex(), FaultyHub({**checkpoint(2, size=2 << 20), "config.json": json.dumps(CONFIG).encode()})

@@ -40,7 +40,7 @@ def test_a_killed_sweep_puts_the_releases_back_and_the_next_one_fills_the_gaps(f
         ("tp4 + ngram", "kv_cache_too_small"),
     ]
     assert "TP3 does not divide" in results["left_out"][0]["reason"]
-    assert "-e model=green -e layout=tp8" in run.output
+    assert f"--limit lab21,lab22,lab23 -e model={folder}/winner-rtx-pro-6000-16-100.yml -e layout=tp8" in run.output
     for host in hosts:
         assert (set(fleet.story(host)), fleet.story(host)[-1]) == ({"blue", "-"}, "blue")
         assert shell(host, f"ls /etc/systemd/system {JOURNAL} 2>/dev/null | grep -c sweep || true") == "0"

@@ -13,7 +13,7 @@ def test_the_account_is_a_system_account_that_cannot_log_in():
 def test_that_account_can_use_the_pinned_tools():
     lines = (CHECKOUT / "roles/vllm_host/files/requirements.txt").read_text().splitlines()
     installed = shell(HOST, f"cd /; runuser -u vllm -- {TOOLS}/bin/python -m pip freeze").replace("-", "_")
-    assert {line for line in lines if not line.startswith("#")} <= set(installed.splitlines())
+    assert {line for line in lines if not line.startswith("#") and ";" not in line} <= set(installed.splitlines())
 
 
 def test_it_has_the_sandbox_and_no_compiler():

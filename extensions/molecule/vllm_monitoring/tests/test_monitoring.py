@@ -21,11 +21,13 @@ INVENTORY = SCENARIOS / "vllm_monitoring/inventory"
 @pytest.fixture(scope="module")
 def ask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prometheus")
-    for name in ("vllm-targets.json", "vllm-alerts.yml"):
+    for name in ("vllm-targets.json", "vllm-hosts.json", "vllm-alerts.yml"):
         (folder / name).write_text(shell(HOST, f"runuser -u nobody -- cat {FOLDER}/{name}"))
     (folder / "ca.pem").write_text(shell(HOST, "cat /root/cert.pem"))
     documented = re.search(r"```yaml\n(.*?)```", (CHECKOUT / "docs/monitoring.md").read_text(), re.DOTALL)[1]
-    (folder / "prometheus.yml").write_text("global: {scrape_interval: 1s}\n" + documented.replace(FOLDER, str(folder)))
+    (folder / "prometheus.yml").write_text(
+        "global: {scrape_interval: 1s, evaluation_interval: 1s}\n" + documented.replace(FOLDER, str(folder))
+    )
 
     def get(route, **parameters):
         with contextlib.suppress(requests.RequestException):
@@ -49,7 +51,7 @@ def values(ask, query, label="instance"):
 
 
 def test_each_replica_is_scraped_on_its_own(ask):
-    wait_for(lambda: values(ask, "up") == {"lab31/0": "1", "lab31/1": "1"}, 30)
+    wait_for(lambda: values(ask, 'up{job="vllm"}') == {"lab31/0": "1", "lab31/1": "1"}, 30)
     assert len(values(ask, 'vllm:generation_tokens_total{model="smollm2-135m"}', "pid")) == 2
 
 
@@ -60,7 +62,15 @@ def test_the_alerts_are_loaded(ask):
 
 def test_a_stopped_replica_is_down_and_the_other_is_not(ask):
     shell(HOST, "systemctl stop 'vllm-smollm2-*-r1-*'")
-    wait_for(lambda: values(ask, "up") == {"lab31/0": "1", "lab31/1": "0"}, 30)
+    wait_for(lambda: values(ask, 'up{job="vllm"}') == {"lab31/0": "1", "lab31/1": "0"}, 30)
+
+
+def test_the_verify_that_then_fails_is_an_alert(ask):
+    assert values(ask, 'modelops_vllm_setback_timestamp_seconds{kind="verify"}') == {"lab31": "0"}
+
+    assert Run("verify", INVENTORY).wait().outcomes == ["failed"]
+
+    wait_for(lambda: values(ask, 'ALERTS{alertname="VllmVerifyFailed"}', "host") == {"lab31": "1"}, 30)
 
 
 def test_the_playbook_keeps_a_host_that_is_out_of_reach_and_drops_one_that_has_left(tmp_path):

@@ -5,13 +5,16 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Collection, Mapping
+from concurrent import futures
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..._base import fs
+from ..._base import fs, web
 from ..._base.errors import Refusal
 from ..._base.web import RETRIES
+from ..._host.clock import Clock
 from ..._weights import model_config, safetensors
 from ..._weights.hub import access, repository
 from ..._weights.hub.headers import Remote
@@ -22,6 +25,8 @@ from .geometry import Geometry, Unknown
 
 # Part of a remembered answer's name: raise it when `weights.tally` changes its answers.
 TALLY_VERSION = 2
+OWN_LIST = "from a published list of its tensors"
+PATIENCE = 5
 MAX_WEIGHTS_BYTES = 10**15
 
 
@@ -30,6 +35,13 @@ class Checkpoint:
     config: Config
     weights: dict[str, int]  # empty if they could not be read
     doubt: str = ""  # why the weights are less than certain
+    is_listed: bool = False  # in spite of a doubt, they were summed from this very checkpoint's tensors
+
+    @property
+    def has_mtp_weights(self) -> bool | None:
+        if self.doubt and not self.is_listed:
+            return None
+        return any(kind.startswith("mtp_") for kind in self.weights)
 
     @property
     def geometry(self) -> Geometry | None:
@@ -55,6 +67,7 @@ class Reader:
     hub_cache: Path | None = None
     memory: Path | None = None
     remember: bool = True
+    is_impatient: bool = False  # someone is waiting for the answer, so a Hub that is not there is not tried again
 
     def read(self, model: str, revision: str, overrides: Config) -> Checkpoint:
         """`overrides` are the config's, from hf-overrides."""
@@ -65,19 +78,39 @@ class Reader:
         stored = self.stored.get(model)
         try:
             retries = 0 if stored else RETRIES
+            if not repository.is_commit(revision):
+                self._require_network()
             commit = repository.resolve(model, revision, endpoint=self.endpoint, token=self.token, retries=retries)
             return self._read_commit(model, commit, overrides)
         except Refusal as refusal:
             if not stored:
                 raise
             doubt = f"The figures for {model} are the catalog's, {stored['origin']}. {refusal.cause}"
-            return Checkpoint(model_config.merged(stored["config"], overrides), stored["weights"], doubt)
+            config = model_config.merged(stored["config"], overrides)
+            return Checkpoint(config, stored["weights"], doubt, is_listed=stored["origin"] == OWN_LIST)
 
     def read_draft(self, model: str, revision: str) -> Checkpoint:
         try:
             return self.read(model, revision, {})
         except Refusal as refusal:
             raise Refusal(f"The draft cannot be read. {refusal.cause}", refusal.remedy) from refusal
+
+    def _require_network(self) -> None:
+        if self.is_impatient and self._outage:
+            raise Refusal(self._outage, "Check the network and the proxy, or name a mirror in vllm_model_endpoint.")
+
+    @cached_property
+    def _outage(self) -> str:
+        base = repository.address(self.endpoint)
+        try:
+            # In a thread, since no timeout bounds the search for a name.
+            Clock().beside(lambda: web.get(base, retries=0, limit=1)).result(PATIENCE)
+        except (web.Unreachable, futures.TimeoutError) as error:
+            why = error.cause if isinstance(error, Refusal) else f"{base} did not answer within {PATIENCE} s."
+            return f"There is no network that leads to the Hub. {why}"
+        except Refusal:
+            pass  # an error page is an answer too
+        return ""
 
     def _read_commit(self, repo: str, commit: str, overrides: Config) -> Checkpoint:
         name = f"{fs.fingerprint([repo, commit, overrides, TALLY_VERSION])}.json"
@@ -91,6 +124,7 @@ class Reader:
             if self.hub_cache:
                 found = _from_folder(repository.snapshot_folder(self.hub_cache, repo, commit), overrides)
         if not found or found.doubt:
+            self._require_network()
             found = _from_hub(Remote(repo, commit, self.endpoint, self.token), overrides)
         if self.memory and self.remember:
             with contextlib.suppress(OSError):

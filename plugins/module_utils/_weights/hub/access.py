@@ -69,15 +69,22 @@ def restrict(path: Path, readers: Sequence[Account], guests: Collection[int] = (
     for uid in {*(reader.uid for reader in readers), *guests} - {0, status.st_uid}:
         acl.update({(USER, uid): READ, MASK: acl.get(MASK, 0) | READ})
     try:
-        os.setxattr(
-            path, ATTRIBUTE, VERSION + b"".join(ENTRY.pack(tag, acl[tag, who], who) for tag, who in sorted(acl))
-        )
+        _store(path, acl)
     except OSError as error:
         if error.errno != errno.EOPNOTSUPP:
             raise
         _restrict_by_group(path, readers, acl[GROUP])
     if is_open(path):
         raise Refusal(f"The storage of {path} lets every account read it.", "Mount it with modes that shut them out.")
+
+
+def revoke(path: Path, readers: Sequence[Account]) -> None:
+    """Undoes what `restrict` gave them. Without ACLs, that was the file's group."""
+    acl = _acl(path)
+    if given := {(USER, each.uid) for each in readers} & set(acl):
+        _store(path, {entry: rights for entry, rights in acl.items() if entry not in given})
+    elif any(each.groups[:1] == [path.stat().st_gid] for each in readers):
+        path.chmod(0o600)
 
 
 def shut_memory(folder: Path) -> None:
@@ -100,6 +107,10 @@ def _restrict_by_group(path: Path, readers: Sequence[Account], group_rights: int
         except PermissionError as error:
             raise Refusal(cause, SHARE_A_GROUP) from error
     path.chmod(0o640 if others or group_rights else 0o600)
+
+
+def _store(path: Path, acl: Acl) -> None:
+    os.setxattr(path, ATTRIBUTE, VERSION + b"".join(ENTRY.pack(tag, acl[tag, who], who) for tag, who in sorted(acl)))
 
 
 def _acl(path: Path) -> Acl:

@@ -1,0 +1,6 @@
+---
+vllm:
+  hosts:
+    lab81:
+    lab82:
+    lab83:

@@ -1,0 +1,4 @@
+---
+# docs/releases.md and docs/workstation.md, followed as an operator would. The tests do the pivots, so there is nothing to converge.
+scenario:
+  test_sequence: [destroy, create, prepare, verify, destroy]

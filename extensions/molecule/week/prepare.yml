@@ -1,0 +1,3 @@
+---
+- name: Give the hosts their cards
+  ansible.builtin.import_playbook: ../rollout/prepare.yml
