@@ -17,6 +17,9 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Mapping[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         known = Variables(self._loader, self._templar, variables or {}, next(iter(kwargs.get("hosts", [])), None))
         try:
+            # A rollout has checked the names when it began.
+            if "__vllm_pivot" not in (variables or {}) and any(term == role_of(term) for term in terms):
+                known.require_no_slip()
             return [known.of(term) if term == role_of(term) else known.one(term) for term in terms]
         except Refusal as refusal:
             raise AnsibleError(str(refusal)) from None

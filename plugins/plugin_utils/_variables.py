@@ -6,9 +6,11 @@ import copy
 import re
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleValueOmittedError
 
 from ..module_utils._base.errors import Refusal
@@ -47,28 +49,44 @@ class Variables:
     def one(self, name: str) -> Any:
         return self._value(name, self._defaults(role_of(name))[name])
 
-    def require_known(self, roles: Iterable[Any] = ()) -> None:
-        """Refuses a name that would be ignored. One of the play's `roles`, or one that a template uses, is not."""
-        known = [name for role in ROLES for name in self._defaults(role)]
-        hostvars = self._scope.get("hostvars")
-        extra = hostvars._variable_manager.extra_vars if hostvars is not None else {}
-        for name in sorted({*self._scope} - {*known, *names.SHORT, *names.OURS_BESIDES}):
-            if advice := (names.on_command_line if name in extra else names.anywhere)(name, known):
+    def require_known(self, roles: Iterable[Any]) -> None:
+        """Refuses a name that a rollout would ignore. One that any of the play's `roles` has is theirs."""
+        extra = self._scope["hostvars"]._variable_manager.extra_vars
+        for name in self._unknown(self._scope):
+            if advice := (names.on_command_line if name in extra else names.anywhere)(name, self._known):
                 theirs = (
                     role.get_default_vars() | role.get_vars(include_params=False, only_exports=True) for role in roles
                 )
-                if not (any(name in each for each in theirs) or self._is_used(name)):
-                    raise Refusal(f"The variable {name} would be ignored.", advice)
+                if not any(name in each for each in theirs):
+                    self._refuse_unless_used(name, advice)
 
-    def _is_used(self, name: str) -> bool:
-        """By another variable, or by a hook."""
-        hooks = (Path(self.one(f"vllm_pivot_{when}_switch")) for when in ("before", "after"))
+    def require_no_slip(self) -> None:
+        """For a role by itself, which cannot tell whose the play's other variables are."""
+        hostvars, host = self._scope.get("hostvars"), self._scope.get("inventory_hostname")
+        for name in self._unknown(hostvars.raw_get(host) if hostvars is not None and host else {}):
+            if advice := names.anywhere(name, self._known):
+                self._refuse_unless_used(name, advice)
+
+    @cached_property
+    def _known(self) -> list[str]:
+        return [name for role in ROLES for name in self._defaults(role)]
+
+    def _unknown(self, given: Iterable[str]) -> list[str]:
+        return sorted({*given} - {*self._known, *names.SHORT, *names.OURS_BESIDES})
+
+    def _refuse_unless_used(self, name: str, advice: str) -> None:
+        """It is the operator's own if another variable, a hook or their playbook uses it."""
+        hooks = [Path(self.one(f"vllm_pivot_{when}_switch")) for when in ("before", "after")]
+        playbooks = [
+            path for path in map(Path, context.CLIARGS.get("args", ())) if COLLECTION not in path.resolve().parents
+        ]
+        files = [path.read_text(errors="replace") for path in (*hooks, *playbooks) if path.is_file()]
         values = (
             repr(self._scope[each]) for each in self._scope if each not in ("vars", "hostvars") and "__" not in each
         )
-        templates = [found for text in values for found in re.findall(r"\{[{%].*?[}%]\}", text)]
-        texts = [*templates, *(path.read_text(errors="replace") for path in hooks if path.is_file())]
-        return any(re.search(rf"(?<![\w.]){re.escape(name)}\b", text) for text in texts)
+        templates = [found for text in (*values, *files) for found in re.findall(r"\{[{%].*?[}%]\}|when:.*", text)]
+        if not any(re.search(rf"(?<![\w.]){re.escape(name)}\b", text) for text in templates):
+            raise Refusal(f"The variable {name} would be ignored.", advice)
 
     def _defaults(self, role: str) -> Mapping[str, Any]:
         path = COLLECTION / "roles" / role / "defaults/main.yml"

@@ -166,3 +166,12 @@ def test_a_variable_is_the_users_own_if_the_inventory_uses_it_or_another_role_ha
     assert plan(layout="tp{{ tp }}").hosts["localhost"]["fit"]["layout"] == "tp2"
     assert "The variable tp would be ignored" in plan().output
     assert "Did you mean 'vllm_pivot_waive'?" in plan(layout="tp{{ tp }}", vllm_pivot_waiv=[]).output
+
+
+@pytest.mark.system
+def test_a_slip_is_refused_outside_a_rollout_too(play):
+    outcome = play("certificate", vllm_gateway_tls_certficate="/etc/tls.pem")
+    assert (outcome.status != 0, "mean 'vllm_gateway_tls_certificate'?" in " ".join(outcome.output.split())) == (
+        True,
+        True,
+    )

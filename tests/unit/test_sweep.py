@@ -88,7 +88,7 @@ POINTS = [
 def finished(name="gpu1", target=100, points=POINTS, folder=Path("/my results"), unfit=(), noted=()):
     searched = space.find({**SMALL, "serve": {"max-model-len": 9472, "enable-prefix-caching": False}})
     own = host(searched, points=points)
-    own["production_fits"] = [{"checks": [TOO_SMALL] * (trial["label"] in unfit)} for trial in own["trials"]]
+    own["fits"] += [{"checks": [TOO_SMALL] * (trial["label"] in unfit)} for trial in own["trials"]]
     learnt = {"lock": LOCK, "kin": ["gpu1", "gpu7"], "asked": {"engine": "nightly", "revision": ""}, "noted": noted}
     hosts = {name: {**own, **learnt, "left_out": [], "failures": [{"label": "tp2", "reason": "<script>|x"}]}}
     run = results.assemble(searched, hosts, target)

@@ -110,6 +110,10 @@ def _host_dir(sweeper: Sweeper, folder: Path, known: Record, users: list[str], k
         sweeper.delete("cache", folder / name)
     sweeper.delete("tools", folder / "tools")
     sweeper.tidy([root, folder / "home", folder / "cache", folder])
+    # uv leaves this when it looks for a login, also if there is none.
+    if not (sweeper.dry_run or paths.UV_LOGINS.exists()):
+        Path(f"{paths.UV_LOGINS}.lock").unlink(missing_ok=True)
+        sweeper.tidy(list(paths.UV_LOGINS.parents)[:4])
 
 
 def _has_our_tools(folder: Path) -> bool:

@@ -15,6 +15,7 @@ RECORD_COPY = Path("/etc/modelops-vllm/record-copy.json")
 GUARD = Path("/usr/local/lib/modelops-vllm/check-engine")
 GUARD_DROP_INS = Path("/usr/local/lib/systemd/system")
 NEEDRESTART = Path("/etc/needrestart/conf.d/modelops-vllm.conf")  # the role vllm_host writes it
+UV_LOGINS = Path("/root/.local/share/uv/credentials/credentials.toml")
 
 STATE = Path("/var/lib/modelops-vllm")
 RECORD = STATE / "record.json"

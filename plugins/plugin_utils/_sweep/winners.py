@@ -39,7 +39,7 @@ REPEATED = {
 
 
 def choices(run: Run, hosts: Hosts, folder: Path, launcher: Sequence[str]) -> list[dict[str, Any]]:
-    """For each card and pair of lengths. Each host also has its `production_fits`, `lock`, `kin` and `asked`."""
+    """For each card and pair of lengths. Each host also has its `lock`, `kin` and `asked`."""
     found = []
     for (hardware, input_len, output_len), group in points.grouped(run["points"], *points.SCENE).items():
         unfit = {points.series(each): why for each in group if (why := _misfit(hosts[each["host"]], each))}
@@ -83,8 +83,8 @@ def _index(host: Mapping[str, Any], point: Point) -> int:
 
 
 def _misfit(host: Mapping[str, Any], point: Point) -> str:
-    """A host without cards has no fits."""
-    fits = host["production_fits"]
+    """The fits for production follow those of the trials. A host without cards has neither."""
+    fits = host["fits"][len(host["trials"]) :]
     return failure_message(checks_of(fits[_index(host, point)])) if fits else ""
 
 

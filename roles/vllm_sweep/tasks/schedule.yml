@@ -23,8 +23,7 @@
     __vllm_sweep_host:
       kind: "{{ __vllm_sweep_view.kind }}"
       trials: "{{ __vllm_sweep_view.trials }}"
-      fits: "{{ (vllm_pivot_fit_result.results | default([]))[:__vllm_sweep_view.trials | length] }}"
-      production_fits: "{{ (vllm_pivot_fit_result.results | default([]))[__vllm_sweep_view.trials | length:] }}"
+      fits: "{{ vllm_pivot_fit_result.results | default([]) }}"
       lock: "{{ vllm_engine_result.lock }}"
       points: "{{ __vllm_sweep_journaled }}"
       request: "{{ __vllm_sweep_view.request }}"
