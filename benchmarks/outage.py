@@ -13,7 +13,7 @@ from lab.hosts import Host
 
 from .bench_lab import Fleet, fleet_of, show
 
-ROUNDS = 3
+ROUNDS = 5
 ALLOWANCE = 3
 SEEDS = itertools.count(1)
 

@@ -91,11 +91,18 @@ def test_the_playbook_keeps_a_host_that_is_out_of_reach_and_drops_one_that_has_l
 def test_a_groups_worker_has_no_gateway_and_no_target(tmp_path):
     path = "/var/lib/modelops-vllm/record.json"
     known = json.loads(shell(HOST, f"cat {path}"))
-    known["services"]["default"]["current"]["release"]["group"] = {"name": "g", "rank": 1, "port": 29501, "nodes": []}
+    nodes = [{"name": name, "address": HOST.address, "interface": "lo"} for name in ("head", HOST.name)]
+    known["services"]["default"]["current"]["release"]["group"] = {
+        "name": "g",
+        "rank": 1,
+        "port": 29501,
+        "nodes": nodes,
+    }
     for each in (path, "/etc/modelops-vllm/record-copy.json"):
         put(HOST, each, json.dumps(known))
     shell(HOST, "systemctl stop vllm-watchdog.timer vllm-revert.timer; rm /etc/modelops-vllm/gateway/haproxy.cfg")
 
     run = Run("monitoring", INVENTORY, vllm_monitoring_dir=str(tmp_path)).wait()
 
-    assert (run.status, json.loads((tmp_path / "vllm-targets.json").read_text())) == (0, []), run
+    assert run.status == 0, run
+    assert json.loads((tmp_path / "vllm-targets.json").read_text()) == []
