@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
+from collections.abc import Iterable
 from statistics import median
 from typing import Any
 
@@ -13,7 +14,7 @@ from lab.hosts import Host
 
 from .bench_lab import Fleet, fleet_of, show
 
-ROUNDS = 5
+ROUNDS = 3
 ALLOWANCE = 3
 SEEDS = itertools.count(1)
 
@@ -22,17 +23,22 @@ def run() -> None:
     with fleet_of(1) as fleet:
         fleet.pivot()
         (host,) = fleet.hosts
-        rounds = [(_bare_restart(host), *_pivot_in_place(fleet)) for _round in range(ROUNDS)]
-        for what, figures in zip(
-            ("bare stop, start and first answer", "pivot in place", "of which the gates' requests"), zip(*rounds)
-        ):
-            show(what, ", ".join(f"{seconds:.1f}" for seconds in figures) + " s")
-        added = median(pivot - bare - gates for bare, pivot, gates in rounds)
-        show("added by the collection, median", f"{added:.1f} s", f"at most {ALLOWANCE} s", is_met=added <= ALLOWANCE)
+        rounds = [
+            (_bare_restart(host), _pivot_in_place(fleet), _pivot_in_place(fleet, vllm_service_head_start_timeout=0))
+            for _round in range(ROUNDS)
+        ]
+        bare, usual, without = zip(*rounds)
+        show("bare stop, start and first answer", _listed(bare))
+        for what, pivots, goal in (("pivot in place", usual, ALLOWANCE), ("the same without a head start", without, 0)):
+            show(what, _listed(outage for outage, _gates in pivots))
+            show("  of which the gates' requests", _listed(gates for _outage, gates in pivots))
+            added = median(outage - gates - restart for restart, (outage, gates) in zip(bare, pivots))
+            limit = f"at most {goal} s" if goal else ""
+            show("  added by the collection, median", f"{added:.1f} s", limit, is_met=added <= goal)
 
 
 def run_with_cards() -> None:
-    """What scripted cards allow: a switch side by side, and a head start."""
+    """Scripted cards allow a switch side by side."""
     with fleet_of(1) as fleet:
         fleet.pivot()
         (host,) = fleet.hosts
@@ -42,15 +48,9 @@ def run_with_cards() -> None:
         failed = sum(answer.status != 200 for answer in client.answers)
         show("side by side, failed requests", f"{failed} of {len(client.answers)}", "none", is_met=not failed)
 
-        # A head start needs cards, so both arms have them.
-        in_place = {"vllm_service_side_by_side": False}
-        arms: dict[str, dict[str, Any]] = {
-            "without": {**in_place, "vllm_service_head_start_timeout": 0},
-            "with": in_place,
-        }
-        pairs = [[_pivot_in_place(fleet, **arm)[0] for arm in arms.values()] for _round in range(ROUNDS)]
-        for what, figures in zip(arms, zip(*pairs)):
-            show(f"pivot in place {what} a head start", ", ".join(f"{seconds:.1f}" for seconds in figures) + " s")
+
+def _listed(figures: Iterable[float]) -> str:
+    return ", ".join(f"{seconds:.1f}" for seconds in figures) + " s"
 
 
 def _bare_restart(host: Host) -> float:

@@ -1,5 +1,6 @@
 ---
 minor_changes:
+  - A host without GPUs also imports the new release's vLLM while the old one still serves, which shortens its outage.
   - >-
     A host with nothing to do runs no further task after the first look at it. Its row therefore lists no gates.
   - >-

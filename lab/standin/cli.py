@@ -38,9 +38,9 @@ def main() -> None:
         return switch.read_text().strip() if switch.exists() else os.environ.get("STANDIN_FAULT", "")
 
     print(f"INFO non-default args: {json.dumps(sys.argv[1:])}", flush=True)
+    print("INFO Initializing a V1 LLM engine", flush=True)
+    time.sleep(float(os.environ.get("STANDIN_WORKER_SECONDS", "0.3")))
     if cards := os.environ.get("CUDA_VISIBLE_DEVICES"):
-        print("INFO Initializing a V1 LLM engine", flush=True)
-        time.sleep(float(os.environ.get("STANDIN_WORKER_SECONDS", "0.3")))
         # The lab's nvidia-smi reports these as the GPUs' users.
         (CLAIMS / f"gpu-claim-{os.getpid()}").write_text(cards)
     _start(fault(), options.max_num_seqs)

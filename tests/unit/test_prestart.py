@@ -129,15 +129,20 @@ def test_a_candidate_that_died_while_paused_is_left_for_the_start_to_explain(hos
     [
         (deployment("a"), 0),
         (deployment("old"), 5),
-        (deployment("a", cards=()), 5),
         (deployment("a", group=Group("pair", (), 0, 29501)), 5),
         (deployment("a", env={"VLLM_LOGGING_LEVEL": "WARNING"}), 5),
     ],
-    ids=["turned off", "the same release", "no cards", "several hosts", "a quiet log"],
+    ids=["turned off", "the same release", "several hosts", "a quiet log"],
 )
 def test_some_releases_get_none(host, candidate, timeout):
     host.take(candidate, timeout).resume()
     assert host.done == []
+
+
+def test_a_host_without_cards_gets_one_too(host):
+    host.logs = {"a": [ENGINE]}
+    host.take(deployment("a", cards=())).resume()
+    assert host.done == ["start a", "SIGSTOP a", "SIGCONT a"]
 
 
 def test_there_is_none_while_nothing_serves(host):

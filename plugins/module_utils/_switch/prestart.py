@@ -2,7 +2,7 @@
 
 vLLM imports itself twice and reads the model's config and tokenizer before it opens a GPU. The candidate does that
 while the current release still serves, and is then paused until the cards are free. If anything goes otherwise, it is
-stopped, and starts from the beginning once they are.
+stopped, and starts from the beginning once they are. On a host without cards, it waits in the same way for the memory.
 """
 
 from __future__ import annotations
@@ -58,7 +58,7 @@ class Prestart:
         # The nodes of a group wait for each other, and only its head logs the line.
         if release.group or any(name in release.env for name in CAN_HIDE_THAT_LINE):
             return False
-        return bool(self.candidate.gpus) and serving != self.units and any(map(self.systemd.is_active, serving))
+        return serving != self.units and any(map(self.systemd.is_active, serving))
 
     def _pause_each(self, deadline: float) -> str:
         """Why not all of them could be paused in time, or nothing."""
