@@ -125,6 +125,19 @@ __vllm_awx_questions:
     question_description: A branch, tag or commit. Empty keeps the commit that each host last served.
     type: text
     required: false
+  - &reason
+    variable: vllm_pivot_reason
+    question_name: Reason
+    question_description: For the hosts' history.
+    type: text
+    required: false
+    max: 500
+  - &lines
+    variable: vllm_pivot_lines
+    question_name: Lines
+    question_description: How many to show of each host. Empty means 50.
+    type: text
+    required: false
 
 __vllm_awx_template: &template
   organization: "{{ vllm_awx_organization }}"
@@ -168,7 +181,7 @@ controller_templates:
     survey_spec: &release
       name: Release
       description: What the hosts should serve.
-      spec: [*model, *layout, *speculative, *engine, *revision]
+      spec: [*model, *layout, *speculative, *engine, *revision, *reason]
 
   - <<: [*template, *on_hosts]
     name: vLLM pivot
@@ -184,6 +197,7 @@ controller_templates:
         - *speculative
         - *engine
         - *revision
+        - *reason
         - variable: vllm_pivot_max_hosts
           question_name: Most hosts to switch
           question_description: 1 switches only a canary. Empty switches all.
@@ -199,6 +213,7 @@ controller_templates:
       name: Rollback
       description: Where to go back to.
       spec:
+        - *reason
         - variable: vllm_pivot_rollback_to
           question_name: Release
           question_description: A release's id or a model's name, as vLLM status lists them. Empty means the previous release.
@@ -257,6 +272,63 @@ controller_templates:
           required: true
           min: 1
           default: "1"
+
+  - <<: [*template, *on_hosts]
+    name: vLLM drain
+    description: Answers new requests with 503 and lets streams finish, until vLLM resume.
+    playbook: playbooks/drain.yml
+    survey_enabled: true
+    survey_spec:
+      name: Drain
+      description: Why it is needed.
+      spec: [*reason]
+
+  - <<: [*template, *on_hosts]
+    name: vLLM resume
+    description: Smoke-tests drained hosts, and lets clients in again.
+    playbook: playbooks/resume.yml
+    survey_enabled: true
+    survey_spec:
+      name: Resume
+      description: Why it is needed.
+      spec: [*reason]
+
+  - <<: [*template, *on_hosts]
+    name: vLLM restart
+    description: Restarts the release host by host, through the gates.
+    playbook: playbooks/restart.yml
+    survey_enabled: true
+    survey_spec:
+      name: Restart
+      description: Why it is needed.
+      spec: [*reason]
+
+  - <<: [*template, *on_hosts]
+    name: vLLM logs
+    description: Shows the service's journal, or a failed candidate's, with its diagnosis.
+    playbook: playbooks/logs.yml
+    survey_enabled: true
+    survey_spec:
+      name: Logs
+      description: What to show.
+      spec:
+        - *lines
+        - variable: vllm_pivot_logs_of
+          question_name: Whose journal
+          question_description: Empty shows a candidate that has just failed, and otherwise the service.
+          type: multiplechoice
+          required: false
+          choices: ["", service, failed]
+
+  - <<: [*template, *on_hosts]
+    name: vLLM history
+    description: Shows who did what on each host, when, why and with what outcome.
+    playbook: playbooks/history.yml
+    survey_enabled: true
+    survey_spec:
+      name: History
+      description: What to show.
+      spec: [*lines]
 
   - <<: [*template, *on_hosts]
     name: vLLM export

@@ -87,7 +87,15 @@ class Outcome:
 class Run:
     """A playbook, started at once. Keyword arguments are its extra variables."""
 
-    def __init__(self, playbook: str, inventory: Path, *options: str, cwd: Path = CHECKOUT, **variables: Any) -> None:
+    def __init__(
+        self,
+        playbook: str,
+        inventory: Path,
+        *options: str,
+        cwd: Path = CHECKOUT,
+        callback: str = "default",
+        **variables: Any,
+    ) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._log, self._report, extra = (Path(self._folder.name, name) for name in ("log", "report", "extra.json"))
         extra.write_text(json.dumps({"vllm_pivot_report_file": str(self._report), **variables}))
@@ -96,7 +104,7 @@ class Run:
             self.process = subprocess.Popen(
                 [str(BIN / "ansible-playbook"), "-i", str(inventory), name, "-e", f"@{extra}", *options],
                 cwd=cwd,
-                env=environment(),
+                env={**environment(), "ANSIBLE_STDOUT_CALLBACK": callback},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

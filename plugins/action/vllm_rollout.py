@@ -4,18 +4,22 @@
 from __future__ import annotations
 
 import contextlib
+import getpass
+import os
+import shlex
+import socket
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.errors import AnsibleConnectionFailure
-from ansible.utils.display import Display
 
 from ..module_utils._base import values
 from ..module_utils._base.errors import Refusal
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._fleet import GROUP
+from ..plugin_utils._report import commands
 from ..plugin_utils._rollout import facts, steps
 from ..plugin_utils._rollout.attempt import Command
 from ..plugin_utils._rollout.policy import Turn
@@ -53,14 +57,16 @@ class ActionModule(Action):
             owner=f"AWX job {known['awx_job_id']}" if "awx_job_id" in known else "a playbook",
             outside=self._outside,
             check_names=partial(self.variables.require_known, self._task.get_play().get_roles()),
-            say=self.show,
+            say=partial(self.show, kind="note"),
+            command_for=self._command_for,
+            who=_who(known),
             notify_url=self._notify_url() if arguments["step"] == "report" else "",
             report_file=self.variables.one("vllm_pivot_report_file"),
             scratch=constants.DEFAULT_LOCAL_TMP,
         )
         attempts = steps.take(self._run)
-        if table := self._run.result.get("table"):
-            Display().display(f"\n{table}\n")
+        self.show(self._run.result.get("table", ""), "block", self._run.result.pop("narrow_table", ""))
+        self.show(self._run.result.pop("ending", ""), "ending")
         if arguments["step"] == "fail":  # nothing follows it
             return self._run.result
         if self._run.result.get("failed"):
@@ -84,6 +90,9 @@ class ActionModule(Action):
             fleet = [host.name for host in found]
         return [host for host in fleet if host not in known["ansible_play_hosts_all"]]
 
+    def _command_for(self, playbook: str) -> str:
+        return shlex.join(commands.launcher(playbook, context.CLIARGS, self.task_vars["ansible_inventory_sources"]))
+
     def _notify_url(self) -> str:
         with contextlib.suppress(Refusal):  # the table has that refusal
             return str(self.variables.one("vllm_pivot_notify_url"))
@@ -106,3 +115,11 @@ class ActionModule(Action):
         return bool(
             twin.evaluate_tags(self.task_vars["ansible_run_tags"], self.task_vars["ansible_skip_tags"], self.task_vars)
         )
+
+
+def _who(known: Mapping[str, Any]) -> str:
+    if "awx_job_id" in known:
+        return f"{known.get('awx_user_name', 'a schedule')} (AWX job {known['awx_job_id']})"
+    with contextlib.suppress(OSError, KeyError):  # an account without a name, as in a container
+        return f"{os.environ.get('SUDO_USER') or getpass.getuser()}@{socket.gethostname()}"
+    return f"uid {os.getuid()} on {socket.gethostname()}"

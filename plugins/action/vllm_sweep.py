@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ansible import context
-from ansible.utils.display import Display
 
 from ..module_utils._base.errors import Refusal
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._desired import catalog
+from ..plugin_utils._report import commands
 from ..plugin_utils._rollout import facts
 from ..plugin_utils._rollout.attempt import Attempt
 from ..plugin_utils._sweep import outage, outputs, results, schedule, space, text_files, winners
@@ -64,7 +64,7 @@ class ActionModule(Action):
 
     def _assign(self, searched: Space, given: dict[str, Any]) -> Result:
         plan = schedule.assign(searched, given["hosts"])
-        Display().display(schedule.describe(plan))
+        self.show(schedule.describe(plan), "block")
         return {"hosts": plan}
 
     def _trials(self, searched: Space, given: dict[str, Any]) -> Result:
@@ -85,12 +85,12 @@ class ActionModule(Action):
         try:
             folder = outputs.new_folder(run, Path(given["dest"]).absolute())
             if given["target"]:
-                launcher = winners.launcher(context.CLIARGS, self.task_vars["ansible_inventory_sources"])
+                launcher = commands.launcher("pivot", context.CLIARGS, self.task_vars["ansible_inventory_sources"])
                 run["choices"] = winners.choices(run, hosts, folder, launcher)
             outputs.write(run, folder)
         except OSError as error:
             raise Refusal(str(Refusal.from_os_error(error)), "The hosts keep their points for the next run.") from error
-        Display().display(f"\n{text_files.summary(run)}\nThe results are in {folder}.\n")
+        self.show(f"{text_files.summary(run)}\nThe results are in {folder}.", "block")
         return {"changed": True, "run": run, "folder": str(folder)}
 
     def _learnt(self, host: str) -> dict[str, Any]:

@@ -19,13 +19,15 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [lock, stage, start, commit, restore, follow, unlock, verified, remove]
+    choices: [lock, stage, start, commit, restore, follow, unlock, verified, remove, drain, resume, logs, history]
   service:
     description: The service that it is done to.
     type: str
     default: default
   holder:
-    description: The C(id) of this run, and the C(owner) that other runs are told of while it holds the host's lock.
+    description:
+      - The C(id) of this run, and the C(owner) that other runs are told of while it holds the host's lock.
+      - Its C(who), C(command) and C(reason) go into the host's history.
     type: dict
     required: true
   settings:
@@ -58,9 +60,21 @@ options:
     description: For a commit, what the drift check measured.
     type: dict
   reason:
-    description: For a restore, why it is needed. After a verify, why it failed, or nothing.
+    description: For a restore, why it is needed. For a verify or an unlock, what went wrong, if anything.
     type: str
     default: ""
+  outcome:
+    description: For an unlock, the run's outcome for the history.
+    type: str
+  logs_of:
+    description: Whose journal to read.
+    type: str
+    choices: [auto, service, failed]
+    default: auto
+  lines:
+    description: How many lines of the journal, or entries of the history.
+    type: int
+    default: 50
   question:
     description: For an unlock, the C(tools) and the C(certificate) to take digests of.
     type: dict
@@ -111,7 +125,9 @@ from ..module_utils._service.host import Host
 
 
 def step(module: Module) -> dict[str, Any]:
-    return requests.answer(Host(), module.params, module.cursor or Cursor(""), dry_run=module.check_mode)
+    answer = requests.answer(Host(), module.params, module.cursor or Cursor(""), dry_run=module.check_mode)
+    module.no_log_values.update(answer.pop("secrets", []))  # an earlier version let them into a unit, and so its log
+    return answer
 
 
 def main() -> None:
@@ -128,6 +144,9 @@ def main() -> None:
         "points": {"type": "list", "elements": "dict", "default": []},
         "reference": {"type": "dict"},
         "reason": {"type": "str", "default": ""},
+        "outcome": {"type": "str"},
+        "logs_of": {"type": "str", "choices": ["auto", "service", "failed"], "default": "auto"},
+        "lines": {"type": "int", "default": 50},
         "question": {"type": "dict", "default": {}},
         "fingerprint": {"type": "dict"},
     }

@@ -15,6 +15,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._base.errors import Refusal
 from ..module_utils._base.events import CURSOR, Event
+from ._report import channel
 from ._variables import Variables
 
 Result = dict[str, Any]
@@ -69,7 +70,7 @@ class Action(ActionBase):
                 time.sleep(RECONNECT_EVERY)
                 continue
             for event in map(Event.from_json, result.pop("events", [])):
-                self.show(f"{event.seconds:4.0f} s  {event.text}")
+                self.show(event.text if channel.is_heard() else f"{event.seconds:4.0f} s  {event.text}")
             if not (cursor := result.get("cursor")):
                 return dict(result)
             deadline = time.monotonic() + patience
@@ -81,9 +82,15 @@ class Action(ActionBase):
         for module in modules:
             self._configure_module(f"modelops.vllm.{module}", {}, any_python)
 
-    def show(self, line: str) -> None:
-        if not self._task.no_log:
-            Display().display(f"  [{self.task_vars['inventory_hostname']}] {line}")
+    def show(self, line: str, kind: channel.Kind = "progress", narrow: str = "") -> None:
+        """Through the collection's callback if that is in use, and otherwise as plain output."""
+        host = self.task_vars["inventory_hostname"]
+        if not line or self._task.no_log:
+            return
+        if channel.is_heard():
+            channel.send(channel.Message(kind, host, line, narrow))
+        else:
+            Display().display(f"  [{host}] {line}" if kind in ("progress", "note") else f"\n{line}\n")
 
 
 class LongModule(Action):

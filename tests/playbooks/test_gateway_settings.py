@@ -83,6 +83,7 @@ def test_edited_alert_rules_stay_and_those_of_an_earlier_version_are_updated(pla
     assert [path.stat().st_mode & 0o777 for path in files] == [0o640, 0o640]
 
 
-def test_todays_alert_rules_will_be_known_for_the_collections_own():
-    known = yaml.safe_load((MONITORING / "vars/main.yml").read_text())["__vllm_monitoring_own_rules"]
-    assert hashlib.sha256(RULES.encode()).hexdigest() in known
+@pytest.mark.parametrize("name", ["vllm-alerts.yml", "vllm-dashboard.json"])
+def test_todays_files_will_be_known_for_the_collections_own(name):
+    known = yaml.safe_load((MONITORING / "vars/main.yml").read_text())["__vllm_monitoring_own_files"]
+    assert hashlib.sha256((MONITORING / "files" / name).read_bytes()).hexdigest() in known

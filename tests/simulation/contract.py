@@ -235,6 +235,19 @@ def test_routes_that_were_written_first_outlast_a_reload_that_is_under_way(host,
 
 
 @pytest.mark.usefixtures("running_gateway")
+def test_a_drain_takes_effect_at_once_and_outlasts_a_restart_only_through_the_file(host):
+    def after_a_restart(is_drained):
+        host.disk.write(paths.GATEWAY_SERVERS, gateway.servers_file(None, is_drained=is_drained))
+        host.systemd.systemctl("restart", GATEWAY)
+        return gateway.turns_away(host)
+
+    gateway.turn_away(host, True)
+    assert (gateway.turns_away(host), after_a_restart(False), after_a_restart(True)) == (True, False, True)
+    gateway.turn_away(host, False)
+    assert gateway.turns_away(host) is False
+
+
+@pytest.mark.usefixtures("running_gateway")
 def test_a_stopped_gateway_has_no_routes_and_only_new_routes_start_it(host, address):
     host.systemd.stop([GATEWAY])
     gateway.close(host)

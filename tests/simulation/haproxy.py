@@ -17,6 +17,10 @@ def servers_in(text):
     }
 
 
+def variables_in(text):
+    return {name: int(value) for name, value in re.findall(r"set.var proc\.(\w+) int\((\d+)\)", text)}
+
+
 class SimulatedHaproxy(Haproxy):
     def __init__(self, machine):
         self.machine, self.disk = machine, machine.disk
@@ -28,6 +32,10 @@ class SimulatedHaproxy(Haproxy):
         return bool(self._process and self._process.is_alive)
 
     @property
+    def is_drained(self):
+        return bool(self.variables.get("drained"))
+
+    @property
     def routes(self):
         return [(address, port) for address, port, is_open in self._servers.values() if is_open and self.is_running]
 
@@ -35,11 +43,12 @@ class SimulatedHaproxy(Haproxy):
         if not self._has_files():
             return 1
         servers, settings = servers_in(self.disk.read(paths.GATEWAY_SERVERS)), self.disk.read(paths.GATEWAY_SETTINGS)
+        variables = variables_in(self.disk.read(paths.GATEWAY_SERVERS))
         address, port = re.search(r"bind (\S+):(\d+)", settings).groups()
         self.machine.kernel.sleep(LOAD_SECONDS)
         if not self.machine.listen(address, int(port)):
             return 1
-        self._process, self._servers = unit.process, servers
+        self._process, self._servers, self.variables = unit.process, servers, variables
         self.machine.systemd.notify_ready(unit)
         self.machine.promise.watch()
         return self.machine.kernel.until(None)
@@ -50,9 +59,11 @@ class SimulatedHaproxy(Haproxy):
             raise Refusal("The gateway's files do not pass its check.")
         servers, unit.state = servers_in(self.disk.read(paths.GATEWAY_SERVERS)), "reloading"
 
+        variables = variables_in(self.disk.read(paths.GATEWAY_SERVERS))
+
         def take_over():
             self.machine.kernel.sleep(LOAD_SECONDS)
-            self._servers, unit.state = servers, "active"
+            self._servers, self.variables, unit.state = servers, variables, "active"
             self.machine.promise.watch()
 
         self.machine.kernel.spawn(unit.process, take_over)
@@ -65,9 +76,17 @@ class SimulatedHaproxy(Haproxy):
                 for name, (address, port, is_open) in self._servers.items()
             )
             return f"# pxname,svname,status,addr\n{''.join(rows)}\n"
+        if "get var " in command:
+            self._require_running()
+            return f"proc.drained: type=sint value=<{int(self.is_drained)}>\n"
+        if "set var proc.drained" in command:
+            with self.machine.effect("drain or resume"):
+                self._require_running()
+                self.variables.update(variables_in(command))
+            return ""
         if "set var " in command:
             self._require_running()
-            self.variables = {name: int(value) for name, value in re.findall(r"proc\.(\w+) int\((\d+)\)", command)}
+            self.variables.update(variables_in(command))
             return ""
         with self.machine.effect("set the routes"):
             self._require_running()

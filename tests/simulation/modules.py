@@ -44,7 +44,9 @@ def vllm_agent(machine, given, _cursor, token):
 def vllm_gateway(machine, given, _cursor, _token):
     host = machine.host
     if not host.disk.exists(paths.GATEWAY_SETTINGS):
-        host.disk.write(paths.GATEWAY_SETTINGS, "frontend clients\n    bind {}:{}\n".format(*machine.public))
+        host.disk.write(
+            paths.GATEWAY_SETTINGS, "frontend clients\n    bind {}:{}\n# proc.drained\n".format(*machine.public)
+        )
     if host.disk.write(paths.UNITS / haproxy.UNIT, GATEWAY_UNIT):
         host.systemd.systemctl("daemon-reload")
     if not (given["awaits_port"] or host.starts_at_boot(haproxy.UNIT)):

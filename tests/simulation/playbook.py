@@ -39,7 +39,7 @@ def defaults(role):
 
 
 class Playbook:
-    """One run of pivot, rollback or status. `extra` are its extra variables."""
+    """One run of a playbook. `extra` are its extra variables."""
 
     def __init__(self, world, command, extra, limit=()):
         self.world, self.command, self.extra = world, command, extra
@@ -77,6 +77,8 @@ class Playbook:
         self._each(self.hosts, partial(self._step, "observe", command=self.command))
         self._step("plan", self.hosts[0])
         self.plans = {host: each.plan for host, each in self.attempts.items()}
+        if self.command in ("drain", "resume", "history"):
+            self._each(self.hosts, self._care)
         staging = self._due(self.hosts, "stage")
         if self.command == "pivot":
             self._each(staging, partial(self._step, "proceed"))
@@ -108,6 +110,16 @@ class Playbook:
             self._step("failed", host, failure=failed.failure)
             self._has_failed = True
 
+    def _care(self, host):
+        """care.yml."""
+        promise, gates = self.world.machines[host].promise, [{}, {}, {}]
+        self._step("hold", host)
+        if self._due([host], "gates"):
+            gates[0] = {"results": [self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})]}
+            promise.is_drained &= bool(gates[0]["results"][0].get("failed"))
+        self._step("attend", host, gates=gates)
+        promise.is_drained |= self.attempts[host].outcome.value == "drained"
+
     def _assemble(self, host):
         """The fit, the install and the model's check all pass."""
         attempt = self.attempts[host]
@@ -138,7 +150,7 @@ class Playbook:
             self._step("commit", host, batch, gates=gates)
         except TaskFailed as failed:
             self._step("restore", host, batch, failure=failed.failure, gates=gates)
-            self._has_failed |= self.attempts[host].outcome.value != "switched"
+            self._has_failed |= self.attempts[host].outcome.value not in ("switched", "restarted")
 
     def _step(self, step, host, batch=None, **arguments):
         run = Run(

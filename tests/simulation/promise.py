@@ -21,6 +21,7 @@ class Promise:
         self.machine = machine
         self.passed = set()  # the identities of the engines that went through the controller's gates
         self.has_served = False
+        self.is_drained = False  # from when the operator is told so until they ask for a resume
         self._relied_on = []  # the engines that clients last heard
         self._may_stop = set()  # identities
 
@@ -42,6 +43,8 @@ class Promise:
         for at in (*machine.haproxy.routes, *routes_in(machine.disk.read(paths.GATEWAY_SERVERS))):
             if (engine := machine.engine_at(at)) and not self._has_passed(engine):
                 self.fail(f"a route leads to {engine.unit.name}, which has not passed its gates")
+        if self.is_drained and machine.haproxy.is_running and not machine.haproxy.is_drained:
+            self.fail("the gateway of a drained host lets clients in")
         if heard := machine.heard:
             self._relied_on, self.has_served = heard, True
 

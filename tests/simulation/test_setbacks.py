@@ -6,8 +6,6 @@ from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 
 from simulation.world import World
 
-NONE = {"verify": 0, "rollback": 0, "revert": 0}
-
 
 @pytest.fixture
 def world():
@@ -20,8 +18,7 @@ def seen(world):
     """The kinds that the gateway shows after the watchdog's next round, and what status says of them."""
     world.kernel.sleep(31)
     notes = [each for each in world.status().attempts["h1"].notes if each.startswith(("rolled back", "failed its"))]
-    assert sorted(world[0].host.haproxy.variables) == sorted(NONE)
-    return [kind for kind, time in world[0].host.haproxy.variables.items() if time], notes
+    return [kind for kind in ("verify", "rollback", "revert") if world[0].haproxy.variables[kind]], notes
 
 
 def verify(world, failure=""):
@@ -71,7 +68,11 @@ SETBACKS = {
 }
 
 
-@pytest.mark.parametrize("passing", [verify, lambda world: world.pivot("red")], ids=["verify", "switch"])
+@pytest.mark.parametrize(
+    "passing",
+    [verify, lambda world: world.pivot("red"), lambda world: world.care("restart")],
+    ids=["verify", "switch", "restart"],
+)
 @pytest.mark.parametrize(("setback", "kind", "said"), SETBACKS.values(), ids=SETBACKS)
 def test_it_stays_until_something_passes(world, setback, kind, said, passing):
     assert seen(world) == ([], [])

@@ -103,6 +103,10 @@ class World:
     def rollback(self, **variables):
         return self._settled(self.play("rollback", **variables))
 
+    def care(self, command, **variables):
+        """drain, resume or restart."""
+        return self._settled(self.play(command, **variables))
+
     def status(self, **variables):
         return self.play("status", **variables)
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+import dashboard
 import pytest
 import yaml
 from support import CHECKOUT, DATA, needs_data
@@ -84,3 +85,21 @@ def test_real_servers_show_the_metrics(page, lacks):
     used = set(re.findall(r'([\w:]+)\{job="vllm"', RULES.read_text())) - {"up"}
     shown = set(re.findall(r"^[\w:]+", (DATA / f"metrics/{page}.txt").read_text(), re.MULTILINE))
     assert (len(used), used - shown) == (5, lacks)
+
+
+def test_the_dashboards_panels_do_not_overlap_and_pivots_are_marked():
+    cells = [
+        (x, y)
+        for at in (panel["gridPos"] for panel in dashboard.read()["panels"])
+        for x in range(at["x"], at["x"] + at["w"])
+        for y in range(at["y"], at["y"] + at["h"])
+    ]
+    assert len(cells) == len(set(cells))
+    assert "modelops_vllm_switch_timestamp_seconds" in dashboard.queries()["Pivots"][0]
+
+
+@needs_data
+def test_a_real_server_shows_the_dashboards_metrics():
+    used = set(re.findall(r"vllm:\w+", str(dashboard.queries())))
+    shown = set(re.findall(r"^[\w:]+", (DATA / "metrics/cpu-0.32.0-ngram.txt").read_text(), re.MULTILINE))
+    assert (len(used), used - shown) == (8, set())

@@ -12,6 +12,7 @@ import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
+from ansible_collections.modelops.vllm.plugins.plugin_utils._report import commands
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import (
     outputs,
     results,
@@ -270,7 +271,7 @@ def test_the_command_reaches_the_hosts_as_the_sweep_did_and_repeats_no_secret(tm
         (tmp_path / name).touch()
     given = {"remote_user": "ops", "become_ask_pass": True, "extra_vars": ("@vault.yml", "vllm_model_token=hf_x")}
 
-    words = winners.launcher(given, [str(tmp_path / "hosts.yml")])
+    words = commands.launcher("pivot", given, [str(tmp_path / "hosts.yml")])
 
     assert words[1:] == [
         *(str(CHECKOUT / "playbooks/pivot.yml"), "-i", "hosts.yml", "--user", "ops", "--ask-become-pass"),

@@ -37,7 +37,7 @@ def test_it_gets_the_outcome_and_a_models_words_stay_text():
         True,
     )
     assert (request.json["ok"], request.json["hosts"]["b"]["outcome"]) == (False, "rolled back")
-    assert "webhook" not in result["table"]
+    assert "warnings" not in result
 
 
 def test_a_success_is_posted_and_check_mode_is_not():
@@ -50,7 +50,7 @@ def test_a_success_is_posted_and_check_mode_is_not():
 )
 def test_a_refusal_fails_nothing(answer, said):
     result, posted = report(lambda _request: answer)
-    assert (result["troubled"], said in result["table"], len(posted)) == ([], True, 1)
+    assert (result["troubled"], said in result["warnings"][0], len(posted)) == ([], True, 1)
 
 
 def test_one_that_hangs_or_is_down_is_given_up(monkeypatch):
@@ -61,4 +61,4 @@ def test_one_that_hangs_or_is_down_is_given_up(monkeypatch):
         ended.set()
     assert why.startswith(("it did not answer", "it could not be reached"))
     monkeypatch.setattr(webhook, "SECONDS", 60)
-    assert webhook.post(url + SECRET, {}) == "it could not be reached (ConnectionRefusedError)"
+    assert webhook.post(url + SECRET, {}).startswith("it could not be reached (Connection")

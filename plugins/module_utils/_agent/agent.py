@@ -16,6 +16,7 @@ from .._multinode import membership, node
 from .._multinode.head import Head
 from .._multinode.old_workers import wait_for_workers_to_stop
 from .._multinode.worker_monitor import nodes_of
+from .._service import history
 from .._service.host import Host
 from .._service.store import ServiceStore
 from .._switch import jobs
@@ -65,8 +66,19 @@ def _run_job(store: ServiceStore, job: jobs.Job, smoke: SmokeTest) -> None:
     except Exception as error:
         result, ends_switch = _failure(host, job, error), job.name == "restore"
     if ends_switch:
+        _note_ending(store, job, result)
         host.disk.remove(paths.SWITCH)
     jobs.save(host, replace(job, events=tuple(events), result=result))
+
+
+def _note_ending(store: ServiceStore, job: jobs.Job, result: dict[str, Any]) -> None:
+    """The controller has the last word, if it is still there."""
+    outcome = (
+        "switched" if job.name == "commit" else "reverted itself" if job.reason == jobs.ABANDONED else "rolled back"
+    )
+    if job.token:
+        outcome = outcome if "id" in result else "ROLLBACK FAILED"
+        history.note(store.host, store.service, job.token, outcome=outcome, detail=job.reason)
 
 
 def _failure(host: Host, job: jobs.Job, error: Exception) -> dict[str, Any]:

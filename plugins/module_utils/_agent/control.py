@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,10 @@ from .._base.errors import Refusal
 from .._base.events import Cursor
 from .._host import haproxy, paths
 from .._multinode import membership
-from .._service import drift, evidence, gateway, liveness, placement, reconcile, unit
+from .._service import drift, evidence, gateway, history, liveness, placement, reconcile, unit
 from .._service.host import Host
 from .._service.store import ServiceStore
-from .._spec.deployment import Deployment, Rollout, group_of, id_of, is_worker, label, units
+from .._spec.deployment import Deployment, Rollout, details, group_of, id_of, is_worker, label, units
 from .._spec.group import NODE_UNIT
 from .._spec.record import Applied, Record
 from .._spec.release import Release
@@ -40,6 +40,7 @@ class Pivot:
     timeouts: jobs.Timeouts = field(default_factory=jobs.Timeouts)
     dry_run: bool = False
     take_over: Sequence[str] = ()
+    told: Mapping[str, str] = field(default_factory=dict)  # the run's `who`, `command` and `reason`, for the history
 
     @property
     def host(self) -> Host:
@@ -113,9 +114,12 @@ class Pivot:
         self._require_startable(candidate, known.current)
         with host.mutex():
             if not trial:
-                setbacks.note_start(self.store, candidate)
+                setbacks.note_start(self.store, candidate, is_undo=bool(rollout and rollout.is_undo))
+                self.note(history.SWITCHING, change=f"{label(known.current)} -> {label(candidate)}")
             host.systemd.systemctl("start", jobs.REVERT_TIMER)
-            jobs.save_switch(host, jobs.Switch(self.token, candidate, in_place))
+            jobs.save_switch(
+                host, jobs.Switch(self.token, candidate, in_place, is_restart=self.told.get("command") == "restart")
+            )
             jobs.launch(self.store, "start", self.token, self.timeouts)
 
     def commit(
@@ -174,14 +178,21 @@ class Pivot:
                 self.store.save(replace(known, applied=Applied(release, fingerprint, digests)))
         setbacks.publish(self.store)
         found = drift.of(host, known.current) if is_at_rest else []
-        return {"id": id_of(known.current), "serving": label(known.current), "digests": digests, "drift": found}
+        now = {"id": id_of(known.current), "serving": label(known.current), "details": details(known.current)}
+        return {**now, "digests": digests, "drift": found}
 
     def verified(self, release: str, failure: str) -> Result:
         """Notes how a verify of that release has ended. It needs no lease, since it leaves the record alone."""
         if not self.dry_run:
             with self.host.mutex():
                 setbacks.note_verify(self.store, release, failure)
+            self.note("failed" if failure else "verified", failure)
         return {}
+
+    def note(self, outcome: str, detail: str = "", change: str = "") -> None:
+        if outcome and not self.dry_run:
+            told = {**self.told, "outcome": outcome, "detail": detail, "change": change}
+            history.note(self.host, self.store.service, self.token, **told)
 
     def remove(self) -> Result:
         """Removes every unit of the collection. The current release goes into the history.

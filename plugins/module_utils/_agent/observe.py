@@ -10,7 +10,18 @@ from typing import Any
 from .._base import fs
 from .._base.progress import some
 from .._host import haproxy, paths
-from .._service import builds, confinement, drift, evidence, gateway, gateway_settings, liveness, reconcile, unit_text
+from .._service import (
+    builds,
+    confinement,
+    drain,
+    drift,
+    evidence,
+    gateway,
+    gateway_settings,
+    liveness,
+    reconcile,
+    unit_text,
+)
 from .._service.host import Host
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, label, units
@@ -68,6 +79,7 @@ def service(store: ServiceStore, question: Question) -> Service:
         lock=receipt["lock"] if receipt else None,
         pins=receipt["pins"] if receipt else [],
         setbacks=setbacks.standing(store, known),
+        drained=drain.since(host),
         is_exposed=bool(current and confinement.open_ports(host, current)),
         has_old_units=bool(current and unit_text.rendered_again(host, current) != current),
         gone={**_rebuilt_since(host, known), **host.supplies.gone(known)},

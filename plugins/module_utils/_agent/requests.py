@@ -17,11 +17,12 @@ from .._spec.deployment import Rollout
 from .._spec.options import to_argv
 from .._spec.release import Release
 from .._switch import jobs
+from . import care
 from .control import Pivot, Result
 from .observe import Question
 
 JOBS: tuple[jobs.Name, ...] = ("start", "commit", "restore")
-STEPS = ("lock", "stage", *JOBS, "follow", "unlock", "verified", "remove")
+STEPS = ("lock", "stage", *JOBS, "follow", "unlock", "verified", "remove", "drain", "resume", "logs", "history")
 
 
 def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: bool = False) -> Result:
@@ -35,7 +36,11 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
         "commit": lambda: pivot.commit(given["gates"], given["points"], given.get("reference")),
         "restore": lambda: pivot.restore(given["reason"]),
         "follow": lambda: pivot.follow_head(cursor),
-        "unlock": lambda: pivot.unlock(Question(**given["question"]), given.get("replaces"), given.get("fingerprint")),
+        "unlock": lambda: _unlock(pivot, given),
+        "drain": lambda: care.begin_drain(pivot, cursor),
+        "resume": lambda: care.resume(pivot, given["replaces"], given["gates"]),
+        "logs": lambda: care.logs(pivot.store, given["logs_of"], given["lines"]),
+        "history": lambda: care.past(pivot.store, given["lines"]),
         "verified": lambda: pivot.verified(given["replaces"], given["reason"]),
         "remove": pivot.remove,
     }
@@ -53,6 +58,11 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
             # The sooner the controller knows, the less likely it is to ask again of a host that has rebooted since.
             return events.running(replace(cursor, seen=0))
     return {"changed": True, **jobs.follow(host, step, pivot.token, cursor)}
+
+
+def _unlock(pivot: Pivot, given: Mapping[str, Any]) -> Result:
+    pivot.note(given.get("outcome") or "", given.get("reason") or "")
+    return pivot.unlock(Question(**given["question"]), given.get("replaces"), given.get("fingerprint"))
 
 
 def _pivot(store: ServiceStore, holder: Mapping[str, str], settings: Mapping[str, Any], dry_run: bool) -> Pivot:
@@ -73,6 +83,7 @@ def _pivot(store: ServiceStore, holder: Mapping[str, str], settings: Mapping[str
         timeouts=values.from_json(jobs.Timeouts, {name: settings[f"{name}_timeout"] for name in names}),
         dry_run=dry_run,
         take_over=settings["take_over"],
+        told={name: holder[name] for name in ("who", "command", "reason") if name in holder},
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from .._base.errors import Refusal
 from .._host import paths
+from .._service import gateway
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, id_of, label
 from .._spec.observed import Setback, SetbackKind
@@ -18,9 +19,9 @@ from .._switch import jobs
 FORMAT = 1
 
 
-def note_start(store: ServiceStore, candidate: Deployment) -> None:
+def note_start(store: ServiceStore, candidate: Deployment, *, is_undo: bool) -> None:
     """A reboot forgets the switch, so only this shows afterwards that there was one."""
-    _note(store, "start", label(candidate))
+    _note(store, "start", label(candidate), is_undo=is_undo)
 
 
 def note_verify(store: ServiceStore, release: str, failure: str) -> None:
@@ -39,23 +40,26 @@ def standing(store: ServiceStore, known: Record) -> tuple[Setback, ...]:
 
 
 def publish(store: ServiceStore) -> None:
-    """Hands the times to the gateway, which serves them as metrics. It forgets them at a reload."""
-    times = dict.fromkeys(get_args(SetbackKind), 0)
-    for each in standing(store, store.load()):
-        times[each.kind] = max(
-            times[each.kind], int(datetime.fromisoformat(each.time.replace("Z", "+00:00")).timestamp())
-        )
-    # HAProxy 2.4 counts `set var` as experimental.
-    commands = ["experimental-mode on", *(f"set var proc.{kind} int({time})" for kind, time in times.items())]
+    """Hands the gateway the figures of its metrics. It forgets them at a reload."""
+    known = store.load()
+    figures = dict.fromkeys(get_args(SetbackKind), 0)
+    for each in standing(store, known):
+        figures[each.kind] = max(figures[each.kind], _seconds(each.time))
+    figures["switch"] = _seconds(known.current.since) if known.current and known.current.since else 0
+    figures["is_drained"] = int(store.host.disk.exists(paths.DRAINED))
     with contextlib.suppress(Refusal):  # a group's worker has no gateway
-        store.host.haproxy.ask(";".join(commands))
+        # The gateway serves them once it has `revert`, so that comes last.
+        gateway.set_variables(
+            store.host, {f"proc.{name}": figures[name] for name in sorted(figures, key="revert".__eq__)}
+        )
+
+
+def _seconds(stamp: str) -> int:
+    return int(datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp())
 
 
 def _rollbacks(known: Record) -> Iterator[Setback]:
-    current, undone = known.current, known.last_rollback
-    if current and current.rollout and current.rollout.is_undo and known.history:
-        time = str(current.since)
-        yield Setback("rollback", time, f"rolled back from {label(known.history[0])} at {time}: it was asked to")
+    undone = known.last_rollback
     # The other two restores undo nothing that was meant to stay.
     if undone and (undone.get("failure") or undone["reason"] not in (jobs.SWEEP_ENDED, jobs.UNFINISHED_COMMIT)):
         failure = f" THAT FAILED: {undone['failure']}" if undone.get("failure") else ""
@@ -67,15 +71,19 @@ def _noted(store: ServiceStore, known: Record, notes: dict[str, Any], committed:
     if failed := notes.get("failed verify"):
         yield Setback("verify", failed["time"], f"failed its verify at {failed['time']}: {failed['text']}")
     start, ended = notes.get("start"), max(committed, (known.last_rollback or {}).get("time", ""))
+    if start and start.get("is_undo") and start["time"] <= committed and known.current and known.history:
+        yield Setback(
+            "rollback", committed, f"rolled back from {label(known.history[0])} at {committed}: it was asked to"
+        )
     if start and start["time"] > ended and not jobs.is_under_way(store.host):
         text = f"rolled back from {start['text']} after {start['time']}: the host went down during the switch"
         yield Setback("revert", start["time"], text)
 
 
-def _note(store: ServiceStore, what: str, text: str) -> None:
+def _note(store: ServiceStore, what: str, text: str, **more: bool) -> None:
     """The caller holds the host's mutex."""
     services = _read(store)
-    services.setdefault(store.service, {})[what] = {"time": store.host.clock.stamp(), "text": text}
+    services.setdefault(store.service, {})[what] = {"time": store.host.clock.stamp(), "text": text, **more}
     store.host.disk.write_json(paths.OUTCOMES, {"format": FORMAT, "services": services})
 
 

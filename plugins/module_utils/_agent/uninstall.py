@@ -142,7 +142,7 @@ def _fixed_places(sweeper: Sweeper, tls_files: Sequence[Path], units: Sequence[s
     guards = [path for path in found if path.parent.stem not in units]
     for path in (paths.NEEDRESTART, *guards, paths.GUARD.parent, paths.GATEWAY_SETTINGS.parent, paths.GATEWAY_LOADED):
         sweeper.delete("settings", path)
-    for path in (paths.RECORD_COPY, paths.STATE):
+    for path in (paths.DRAINED, paths.RECORD_COPY, paths.STATE):
         sweeper.delete("record", path)
     if sweeper.findings.removed:
         made = [

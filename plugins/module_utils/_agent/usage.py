@@ -76,4 +76,6 @@ def _servers(without: Mapping[str, Collection[int]]) -> list[str]:
 def _serves(host: Host, current: Deployment | None) -> bool:
     if not current or current.release.is_worker or not all(map(host.systemd.is_active, units(current))):
         return False
+    if host.disk.exists(paths.DRAINED):
+        return False
     return bool(gateway.open_routes(host)) and evidence.observe(host, current).answers(current)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import syslog
 
 from .._host import paths
-from .._service import liveness
+from .._service import history, liveness
 from .._service.store import ServiceStore
 from .._spec.deployment import units
 from .._switch import jobs
@@ -25,6 +25,9 @@ def patrol(store: ServiceStore, hang_timeout: float) -> None:
         if watch and host.clock.monotonic() < watch["alive_at"] + hang_timeout:
             after[unit] = watch
         elif watch and not jobs.switch(host):
-            host.systemd.log(f"{unit} has done nothing for {hang_timeout:g} s. Restarting it.", syslog.LOG_ERR)
+            why = f"{unit} has done nothing for {hang_timeout:g} s"
+            host.systemd.log(f"{why}. Restarting it.", syslog.LOG_ERR)
             host.systemd.systemctl("try-restart", "--no-block", unit)
+            told = {"who": "the watchdog", "command": "restart", "reason": why, "outcome": "restarted"}
+            history.note(host, store.service, watch["invocation"], **told)
     host.disk.write_json(paths.WATCHDOG, after)

@@ -34,6 +34,8 @@ def some(items: Sequence[str], limit: int = 5) -> str:
 
 
 class Meter:
+    """A total of 0 is not known."""
+
     def __init__(self, title: str, total: int, report: Report) -> None:
         self.title, self.total, self.report = title, total, report
         self._samples: deque[tuple[float, int]] = deque()
@@ -44,8 +46,10 @@ class Meter:
         while len(self._samples) > 2 and self._samples[0][0] < now - RATE_WINDOW:
             self._samples.popleft()
         then, before = self._samples[0]
-        line = f"{self.title}: {size(done)} of {size(self.total)}"
+        line = f"{self.title}: {size(done)}" + (f" of {size(self.total)}" if self.total else "")
         if done > before and now > then:
             rate = (done - before) / (now - then)
-            line += f", {size(rate)}/s, {duration((self.total - done) / rate)} left"
+            line += f", {size(rate)}/s" + (
+                f", {duration((self.total - done) / rate)} left" if self.total > done else ""
+            )
         self.report(line)

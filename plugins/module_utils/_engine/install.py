@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import shutil
 import tempfile
+import threading
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +17,7 @@ from .._base import fs
 from .._base.checks import Check, Status, check
 from .._base.commands import run
 from .._base.errors import Refusal
-from .._base.progress import Report, silent, size, some
+from .._base.progress import Meter, Report, silent, size, some
 from .._spec.lock import Lock
 from . import cuda, environment, integrity, kernels
 from . import source as sources
@@ -28,6 +29,7 @@ from .uv import Build, Uv
 CUDA_ENGINE_BYTES = 9 * 10**9
 KERNELS_BYTES = 8_500_000_000
 NAMED_EDITS = 20
+METER_EVERY = 2
 
 Result = dict[str, Any]
 
@@ -182,8 +184,8 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
         _require_space(wanted, lock)
         if not lock.get("hashes"):
             lock = {**lock, "hashes": wanted.uv.hashes(partial, build, lock["packages"])}
-        report(f"installing vLLM {build.version} and its packages")
-        wanted.uv.install(partial, build, lock)
+        with _metered(wanted, lock, f"installing vLLM {build.version}", report):
+            wanted.uv.install(partial, build, lock)
         found = str(environment.describe(partial)["version"])
         if build.version not in (found, found.partition("+")[0]):
             raise Refusal(f"vLLM {build.version} was asked for and {found} came.", "Check the package indexes.")
@@ -210,6 +212,31 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
         return partial.rename(_free_folder(recipe, lock))
 
 
+@contextlib.contextmanager
+def _metered(wanted: Wanted, lock: Lock, title: str, report: Report) -> Iterator[None]:
+    """uv reports no progress to a program, so the disks' free space does. The total is a guess, for a cold cache."""
+    disks = {fs.nearest(each).stat().st_dev: each for each in (wanted.root, wanted.uv.cache())}.values()
+    stamps = integrity.inventory(Path(wanted.serving)).values() if wanted.serving else []
+    one_copy = sum(int(stamp.split()[0]) for stamp, _content in stamps) or CUDA_ENGINE_BYTES * _has_cuda(lock)
+    meter, before, finished = Meter(title, 2 * one_copy, report), sum(map(fs.free_bytes, disks)), threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(METER_EVERY):
+            meter.show(max(0, before - sum(map(fs.free_bytes, disks))))
+
+    meter.show(0)
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
+
+
+def _has_cuda(lock: Lock) -> bool:
+    return any(package.startswith("nvidia-") for package in lock["packages"])
+
+
 def _free_folder(recipe: Recipe, lock: Lock | None) -> Path:
     name = recipe.name(lock)
     names = itertools.chain([name], (f"{name}-r{number}" for number in itertools.count(2)))
@@ -218,7 +245,7 @@ def _free_folder(recipe: Recipe, lock: Lock | None) -> Path:
 
 def _require_space(wanted: Wanted, lock: Lock) -> None:
     """uv unpacks each package into its cache, and the engine gets a copy."""
-    if not any(package.startswith("nvidia-") for package in lock["packages"]):
+    if not _has_cuda(lock):
         return
     has_kernels = wanted.fetches_kernels or any(package.startswith(kernels.CUBINS) for package in lock["packages"])
     one_copy = CUDA_ENGINE_BYTES + KERNELS_BYTES * has_kernels

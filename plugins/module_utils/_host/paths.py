@@ -12,6 +12,7 @@ GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
 
 # Outside STATE, so that they survive its loss, or its return from a backup.
 RECORD_COPY = Path("/etc/modelops-vllm/record-copy.json")
+DRAINED = Path("/etc/modelops-vllm/drained.json")
 GUARD = Path("/usr/local/lib/modelops-vllm/check-engine")
 GUARD_DROP_INS = Path("/usr/local/lib/systemd/system")
 NEEDRESTART = Path("/etc/needrestart/conf.d/modelops-vllm.conf")  # the role vllm_host writes it
@@ -20,6 +21,7 @@ UV_LOGINS = Path("/root/.local/share/uv/credentials/credentials.toml")
 STATE = Path("/var/lib/modelops-vllm")
 RECORD = STATE / "record.json"
 OUTCOMES = STATE / "outcomes.json"  # apart from the record, which only the holder of the lock may write
+HISTORY = STATE / "history.json"
 AGENT = STATE / "agent.pyz"
 PLUGIN = STATE / "plugin"
 BUILDS = STATE / "builds"  # hashes of engines' files, which can be taken again
@@ -30,6 +32,7 @@ FOLLOWING = STATE / "following.json"
 # A switch in progress lives in memory only: a reboot forgets it, and a full disk cannot block its rollback.
 RUNTIME = Path("/run/modelops-vllm")
 MUTEX = RUNTIME / "mutex"
+HISTORY_LOCK = RUNTIME / "history.lock"
 LEASE = RUNTIME / "lease.json"
 SWITCH = RUNTIME / "switch.json"
 JOB = RUNTIME / "job.json"

@@ -28,6 +28,13 @@ class Systemd:
         with subprocess.Popen(argv, stdout=subprocess.PIPE, encoding="utf-8", errors="replace") as reader:
             yield from reader.stdout or ()
 
+    def unit_log(self, pattern: str, last: int, *, is_stamped: bool = False) -> list[str]:
+        """What the units with such a name printed in all their runs, also if they have been deleted since."""
+        argv = ["journalctl", f"--unit={pattern}", f"--lines={last}", "--all", "--quiet", "--no-hostname", "--utc"]
+        with contextlib.suppress(Refusal):  # it fails if no unit has ever had such a name
+            return run([*argv, f"--output={'short-iso' if is_stamped else 'cat'}"]).splitlines()
+        return []
+
     def sync_journal(self) -> None:
         with contextlib.suppress(Refusal):  # the last lines may then be missing
             run(["journalctl", "--sync"], timeout=10)

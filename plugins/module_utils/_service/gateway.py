@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
 from .._base.errors import Refusal
@@ -17,6 +17,8 @@ from .._spec.layout import MAX_REPLICAS
 from .host import Host
 
 BACKEND = "vllm"
+# While this variable of HAProxy is 1, the gateway turns clients away, whatever its routes are.
+DRAINED = "proc.drained"
 SLOTS = [f"r{number}" for number in range(MAX_REPLICAS)]
 SERVER = re.compile(r"^\s*server\s+(\S+)\s+(\S+):(\d+)([^#\n]*)", re.MULTILINE)
 # For a reload or a restart to end.
@@ -45,21 +47,21 @@ def targets(deployment: Deployment | None) -> dict[str, Route]:
     return {slot: Route(deployment.release.address, each.port) for slot, each in zip(SLOTS, deployment.replicas)}
 
 
-def servers_file(deployment: Deployment | None) -> str:
+def servers_file(deployment: Deployment | None, *, is_drained: bool = False) -> str:
     """What HAProxy reads when it starts or reloads. It only ever names the committed release."""
     lines = ["# Written by modelops.vllm when a release is committed.", f"backend {BACKEND}", "    balance leastconn"]
     lines += [f"    use-server {slot} if {{ var(txn.replica) -m str {slot} }}" for slot in SLOTS]
     routes = targets(deployment)
     lines += [f"    server {slot} {routes.get(slot, '127.0.0.1:1 disabled')}" for slot in SLOTS]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *(["global", f"    set-var {DRAINED} int(1)"] if is_drained else [])]) + "\n"
 
 
 def persist(host: Host, deployment: Deployment | None) -> None:
-    host.disk.write(paths.GATEWAY_SERVERS, servers_file(deployment))
+    host.disk.write(paths.GATEWAY_SERVERS, servers_file(deployment, is_drained=host.disk.exists(paths.DRAINED)))
 
 
 def is_persisted(host: Host, deployment: Deployment | None) -> bool:
-    return host.disk.read(paths.GATEWAY_SERVERS) == servers_file(deployment)
+    return host.disk.read(paths.GATEWAY_SERVERS) == servers_file(deployment, is_drained=host.disk.exists(paths.DRAINED))
 
 
 def on_disk(host: Host) -> list[Server]:
@@ -129,6 +131,30 @@ def close(host: Host) -> None:
     """Unlike `route_to`, it leaves a gateway alone that is not running: another unit may hold its port."""
     if is_running(host):
         route_to(host, None)
+
+
+def set_variables(host: Host, numbers: Mapping[str, int]) -> None:
+    # HAProxy 2.4 counts this as experimental.
+    host.haproxy.ask(";".join(["experimental-mode on", *(f"set var {name} int({it})" for name, it in numbers.items())]))
+
+
+def turns_away(host: Host) -> bool | None:
+    """None if the gateway does not answer."""
+    with contextlib.suppress(Refusal):
+        return "value=<1>" in host.haproxy.ask(f"experimental-mode on;get var {DRAINED}")
+    return None
+
+
+def turn_away(host: Host, is_drained: bool) -> None:
+    """Persist it first, as for `route_to`. A gateway that is not running will read it from there."""
+
+    def apply() -> None:
+        if is_running(host):
+            set_variables(host, {DRAINED: int(is_drained)})
+            if not (is_running(host) and turns_away(host) == is_drained):
+                raise Refusal("The gateway did not take the order.", f"See `journalctl -u {UNIT}`.")
+
+    _retry(host, apply)
 
 
 def start_at_boot(host: Host) -> None:

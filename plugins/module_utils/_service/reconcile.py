@@ -34,6 +34,11 @@ def repairs(store: ServiceStore, known: Record) -> list[Repair]:
     if (routes := gateway.open_routes(host)) and routes != gateway.targets(current):
         finding = f"the gateway routes to {', '.join(map(str, routes.values()))}, and not to {label(current)}"
         found.append(Repair(finding, lambda: gateway.route_to(host, current)))
+    if gateway.turns_away(host) not in (None, is_drained := host.disk.exists(paths.DRAINED)):
+        finding = (
+            "the gateway lets clients in, although it is drained" if is_drained else "the gateway is still drained"
+        )
+        found.append(Repair(finding, lambda: gateway.turn_away(host, is_drained)))
     if strays := [name for name in unit.others(host, current) if host.starts_at_boot(name)]:
         finding = f"{', '.join(strays)} starts at boot, and is no part of {label(current)}"
         found.append(Repair(finding, lambda: host.systemd.systemctl("disable", *strays)))

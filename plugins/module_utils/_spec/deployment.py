@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -117,3 +118,20 @@ def group_of(deployment: Deployment | None) -> Group | None:
 
 def is_worker(deployment: Deployment | None) -> bool:
     return bool(deployment and deployment.release.is_worker)
+
+
+def details(deployment: Deployment | None) -> dict[str, str]:
+    """What an operator wants to know of it at a glance."""
+    if not deployment:
+        return {}
+    engine, model = deployment.release.engine, deployment.release.model
+    # A wheel's version names the commit that it was built from.
+    commit = re.match(r"()[0-9a-f]{40}$", engine["source"]) or re.search(r"(\+g)[0-9a-f]{7,}", engine["version"] or "")
+    return {
+        "engine_version": engine["version"] or "",
+        "engine_commit": commit[0].removeprefix(commit[1]) if commit else "",
+        "model": model.repo,
+        "model_commit": model.commit,
+        "cards": f"{len(deployment.gpus)}x {' and '.join(deployment.cards)}" if deployment.gpus else "",
+        "since": deployment.since or "",
+    }

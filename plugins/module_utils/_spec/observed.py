@@ -48,6 +48,7 @@ class Service:
     lock: Lock | None = None  # of the current release's engine, if the collection installed that
     pins: list[str] = field(default_factory=list)  # likewise
     setbacks: tuple[Setback, ...] = ()
+    drained: str = ""  # since when, by whom and why
     is_exposed: bool = False
     has_old_units: bool = False  # today's template would give another text
     gone: dict[str, str] = field(default_factory=dict)  # by id, why an earlier release cannot be rolled back to

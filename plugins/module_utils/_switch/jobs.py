@@ -50,6 +50,7 @@ class Switch:
     candidate: Deployment
     in_place: bool
     invocations: list[str] = field(default_factory=list)  # of the candidate's units, once they are ready
+    is_restart: bool = False  # a release that runs already is started afresh all the same
 
 
 @dataclass(frozen=True)

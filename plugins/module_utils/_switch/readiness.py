@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from .._base.errors import Refusal
 from .._base.events import Emit, Phase
+from .._base.progress import duration
 from .._gates.diagnose.lines import parse
 from .._gates.diagnose.reader import Diagnosis, diagnose
 from .._host.servers import Silent
@@ -37,8 +38,14 @@ class StartFailed(Refusal):
 
 
 def wait(
-    host: Host, deployment: Deployment, emit: Emit, timeouts: Timeouts, require_workers: Callable[[], None]
+    host: Host,
+    deployment: Deployment,
+    emit: Emit,
+    timeouts: Timeouts,
+    require_workers: Callable[[], None],
+    usual: float = 0,
 ) -> None:
+    """`usual` is how many seconds such a start is expected to take, if that is known."""
     clock = host.clock
     deadline = clock.monotonic() + timeouts.start
     starts = [_Start(host, unit, url, deadline) for unit, url in zip(units(deployment), deployment.urls)]
@@ -52,7 +59,9 @@ def wait(
                 start.require_progress(timeouts.stall)
             phase = PHASES[min(start.phase for start in waiting)][0]
             if phase != said or clock.monotonic() > said_at + REMIND_EVERY:
-                emit(Phase.START, phase if phase != said else f"still {phase}")
+                left = usual - (timeouts.start - (deadline - clock.monotonic()))
+                outlook = f", about {duration(left)} left" if left >= 1 else ""
+                emit(Phase.START, (phase if phase != said else f"still {phase}") + outlook)
                 said, said_at = phase, clock.monotonic()
             clock.wait(lambda: all(start.is_ready for start in starts), 1)
     finally:

@@ -46,7 +46,7 @@ class Steps:
         candidate = pending.candidate
         self.smoke.require_valid(candidate.release)
         neighbour = Neighbour(self.host, candidate, self.current, in_place=pending.in_place)
-        if not self._runs_already(candidate):
+        if pending.is_restart or not self._runs_already(candidate):
             candidate = self._start_afresh(candidate, neighbour, in_place=pending.in_place)
         checks = [_start_check(candidate), *neighbour.checks(), self.nodes_of(self.host, candidate).check_listeners()]
         jobs.save_switch(self.host, replace(pending, candidate=candidate, invocations=self._invocations(candidate)))
@@ -125,7 +125,7 @@ class Steps:
         prestart.resume()
         began = self.host.clock.monotonic() - prestart.seconds
         try:
-            self._bring_up(candidate)
+            self._bring_up(candidate, usual=self._usual_seconds(candidate) - prestart.seconds)
         except readiness.StartFailed as failure:
             if is_committed:  # the gateway knows its port, so it must not run there with other options
                 raise
@@ -140,6 +140,11 @@ class Steps:
             neighbour.has_grown()
         return replace(candidate, start_seconds=round(self.host.clock.monotonic() - began, 1))
 
+    def _usual_seconds(self, candidate: Deployment) -> float:
+        """Those of this host's last start of the same model."""
+        same = (each for each in self.store.load().served if each.release.model.repo == candidate.release.model.repo)
+        return next((each.start_seconds for each in same if each.start_seconds), 0)
+
     def _auto_fixed(self, candidate: Deployment, failure: readiness.StartFailed) -> Deployment:
         """The candidate with a safe remedy applied. Raises the failure if there is none to apply."""
         fix = auto_fix_for(failure.diagnosis["kind"], failure.diagnosis["evidence"])
@@ -153,14 +158,16 @@ class Steps:
         self.moves.wait_for_gpus(candidate.replicas, self.current)
         self._bring_up(candidate)
 
-    def _bring_up(self, deployment: Deployment, as_they_are: Collection[str] = ()) -> None:
+    def _bring_up(self, deployment: Deployment, as_they_are: Collection[str] = (), usual: float = 0) -> None:
         self.emit(Phase.START, f"starting {label(deployment)}")
         unit.write(self.host, deployment, but=as_they_are)
         self.systemd.systemctl("start", *units(deployment))
         nodes, stall = self.nodes_of(self.host, deployment), self.job.timeouts.stall
         patience = stall if self.job.name == "restore" else min(stall, WORKER_PATIENCE)
         try:
-            readiness.wait(self.host, deployment, self.emit, self.job.timeouts, partial(nodes.require_alive, patience))
+            readiness.wait(
+                self.host, deployment, self.emit, self.job.timeouts, partial(nodes.require_alive, patience), usual
+            )
         except readiness.StartFailed as failure:
             raise nodes.explain(failure) from None
 

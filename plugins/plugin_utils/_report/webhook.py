@@ -19,15 +19,14 @@ SECONDS = 10
 LONGEST_DETAIL = 1500
 
 
-def message(command: str, rows: Mapping[str, Mapping[str, Any]], troubled: list[str], table: str) -> dict[str, Any]:
+def message(command: str, rows: Mapping[str, Mapping[str, Any]], troubled: list[str], causes: str) -> dict[str, Any]:
     """A chat shows `text`. The other keys are for programs."""
     hosts_of: dict[str, list[str]] = {}
     for host, row in rows.items():
         hosts_of.setdefault(f"{row['outcome']}, serving {row['serving']}", []).append(host)
     summary = "\n".join(f"{', '.join(hosts)}: {what}" for what, hosts in hosts_of.items())
-    reasons = table.partition("\n\n")[2] if troubled else ""
     # A model's own words can be in there. Within a fence and escaped, they cannot mention anyone or become a link.
-    detail = html.escape(abridged(f"{summary}\n\n{reasons}".strip(), LONGEST_DETAIL), quote=False).replace("`", "'")
+    detail = html.escape(abridged(f"{summary}\n\n{causes}".strip(), LONGEST_DETAIL), quote=False).replace("`", "'")
     return {
         "text": f"vLLM {command} {'FAILED' if troubled else 'succeeded'}\n```\n{detail}\n```",
         "command": command,

@@ -34,6 +34,11 @@ class Command(Enum):
     REMOVE = "remove"
     SWEEP = "sweep"
     EXPORT = "export"
+    DRAIN = "drain"
+    RESUME = "resume"
+    RESTART = "restart"
+    LOGS = "logs"
+    HISTORY = "history"
     UNINSTALL = "uninstall"
 
 
@@ -55,11 +60,16 @@ class Outcome(Enum):
     PRUNED = "pruned"
     REMOVED = "removed"
     EXPORTED = "exported"
+    DRAINED = "drained"
+    RESUMED = "resumed"
+    RESTARTED = "restarted"
     UNINSTALLED = "uninstalled"
     WOULD_UPDATE = "would update"
     WOULD_SWITCH = "would switch"
     WOULD_PRUNE = "would prune"
     WOULD_REMOVE = "would remove"
+    WOULD_DRAIN = "would drain"
+    WOULD_RESUME = "would resume"
     WOULD_EXPORT = "would export"
     WOULD_UNINSTALL = "would uninstall"
 
@@ -105,6 +115,7 @@ class Attempt:
     # Its row of the report.
     outcome: Outcome = Outcome.LOST
     serving: str = "unknown"
+    details: dict[str, str] = field(default_factory=dict)  # of the release that serves
     gates: dict[str, list[Check]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)  # the row's other keys
@@ -178,6 +189,7 @@ class Attempt:
         return {
             "outcome": self.outcome.value,
             "serving": self.serving,
+            "release": self.details,
             "gates": gates,
             "notes": self.notes,
             **({"differences": self.differences} if self.differences else {}),

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...module_utils._base import fs
-from .._report import gate_table, plan_table, webhook
+from ...module_utils._base.bounded import abridged
+from ...module_utils._base.progress import some
+from .._report import care_text, gate_table, plan_table, webhook
 from . import policy
 from .attempt import Attempt, Command, Fleet, Outcome
 from .run import Run
@@ -16,6 +20,8 @@ REPORT_FORMAT = 1
 IN_LINE = (Outcome.UNCHANGED, Outcome.UPDATED, Outcome.SWITCHED)
 # After these, Prometheus may have other replicas to scrape, or the same under other labels.
 MOVED = (Outcome.UPDATED, Outcome.SWITCHED, Outcome.TAKEN_BACK, Outcome.REMOVED, Outcome.UNINSTALLED)
+HAVE_A_LOG = (Outcome.ROLLED_BACK, Outcome.ROLLBACK_FAILED, Outcome.NOT_ANSWERING)
+CAUSES_SHOWN = 3
 REWRITTEN = {"gateway": "the gateway's settings", "certificate": "the gateway's certificate", "agent": "the agent"}
 
 
@@ -32,14 +38,14 @@ def remove(run: Run, attempt: Attempt) -> Attempt:
         return replace(attempt, next="uninstall", staged={"units": answer["units"]})
     if run.check_mode:
         return attempt.ends(Outcome.WOULD_REMOVE)
-    return replace(attempt.ends(Outcome.REMOVED), serving="nothing", serving_id="")
+    return replace(attempt.ends(Outcome.REMOVED), serving="nothing", serving_id="", details={})
 
 
 def uninstalled(run: Run, attempt: Attempt) -> Attempt:
     if not attempt.next:
         return attempt
     if not run.check_mode:
-        attempt = replace(attempt, serving="nothing", serving_id="")
+        attempt = replace(attempt, serving="nothing", serving_id="", details={})
     if "lines" not in (result := run.arguments["results"]["uninstall"]):
         return attempt.ends(Outcome.FAILED, result["msg"])
     verb, done = ("would remove", Outcome.WOULD_UNINSTALL) if run.check_mode else ("removed", Outcome.UNINSTALLED)
@@ -64,9 +70,17 @@ def unlock(run: Run, attempt: Attempt) -> Attempt:
         return attempt
     is_applied = attempt.command == Command.PIVOT and attempt.outcome in IN_LINE
     fingerprint = attempt.fingerprint if is_applied else None
+    is_news = attempt.outcome not in (Outcome.UNCHANGED, Outcome.NOT_STARTED)
+    told = {"outcome": attempt.outcome.value, "reason": _cause(attempt) if attempt.outcome.is_trouble else ""}
     answer = run.switch(
-        attempt, "unlock", question=attempt.wants["question"], replaces=attempt.serving_id, fingerprint=fingerprint
+        attempt,
+        "unlock",
+        question=attempt.wants["question"],
+        replaces=attempt.serving_id,
+        fingerprint=fingerprint,
+        **(told if is_news else {}),
     )
+    attempt = replace(attempt, details=answer.get("details", {}))
     attempt = replace(attempt, is_locked=False)
     if answer.get("failed") or not attempt.release or attempt.outcome not in (*IN_LINE, Outcome.TAKEN_BACK):
         return attempt
@@ -87,8 +101,10 @@ def unlock(run: Run, attempt: Attempt) -> Attempt:
 def report(run: Run, own: Attempt) -> Fleet:
     """Once for the whole fleet. The hosts in trouble are then failed by the next task."""
     fleet = {host: policy.final_outcome(each, check_mode=run.check_mode) for host, each in run.fleet(own).items()}
+    fleet = {host: _with_drain(each) for host, each in fleet.items()}
     rows = {host: each.row for host, each in fleet.items()}
-    table = "\n\n".join(filter(None, [plan_table.render(rows), gate_table.render(rows)]))
+    above = [plan_table.render(rows), care_text.logs(rows), care_text.history(rows)]
+    table = "\n\n".join(filter(None, [*above, gate_table.render(rows)]))
     artifacts: dict[str, Any] = {"vllm_pivot_report": rows, "vllm_pivot_table": table}
     for host, each in fleet.items():
         for name, entry in each.artifacts.items():
@@ -97,18 +113,52 @@ def report(run: Run, own: Attempt) -> Fleet:
     troubled = [host for host, each in fleet.items() if each.outcome.is_trouble]
     run.result.update(
         table=table,
+        narrow_table="\n\n".join(filter(None, [*above, gate_table.render(rows, is_narrow=True)])),
+        ending=_ending(run, [fleet[host] for host in troubled]),
         troubled=troubled,
         moved=[host for host, each in fleet.items() if each.outcome in MOVED],
         is_one_refusal=len(causes) == 1 and all(causes),  # which is then said once
         ansible_stats={"data": artifacts, "per_host": False, "aggregate": False},
     )
     if run.notify_url and not run.check_mode:
-        message = webhook.message(own.command.value, rows, troubled, gate_table.render(rows))
+        message = webhook.message(own.command.value, rows, troubled, run.result["ending"])
         if why := webhook.post(run.notify_url, message):
-            run.result["table"] += f"\n\nThe webhook in vllm_pivot_notify_url was not told: {why}."
+            run.result["warnings"] = [f"The webhook in vllm_pivot_notify_url was not told: {why}."]
     if path := run.report_file:
         fs.write_json(Path(path).expanduser(), {"format": REPORT_FORMAT, "hosts": rows})
     return fleet
+
+
+def _with_drain(attempt: Attempt) -> Attempt:
+    is_over = attempt.outcome in (Outcome.RESUMED, Outcome.WOULD_RESUME, Outcome.UNINSTALLED)
+    since = attempt.found.drained
+    return attempt.noting(f"drained {since}. The resume playbook ends that.") if since and not is_over else attempt
+
+
+def _cause(attempt: Attempt) -> str:
+    failed = ((gate, each) for gate, checks in attempt.gates.items() for each in checks if each["status"] == "fail")
+    first = next((f"{gate}, {each['name']}: {each['detail']} {each['remedy']}".strip() for gate, each in failed), "")
+    # A status begins with what is wrong. Any other run ends with it.
+    return first or next(
+        iter(attempt.notes[:: 1 if attempt.command == Command.STATUS else -1]), "It gave no sign of life."
+    )
+
+
+def _ending(run: Run, troubled: Sequence[Attempt]) -> str:
+    """What a failed run says last: the cause, with its evidence, and what to do next."""
+    if not troubled:
+        return ""
+    hosts_of: dict[str, list[str]] = {}
+    for each in troubled:
+        hosts_of.setdefault(f"{each.outcome.value}. {abridged(_cause(each), 600)}", []).append(each.host)
+    lines = [f"{some(hosts)}: {cause}" for cause, hosts in list(hosts_of.items())[:CAUSES_SHOWN]]
+    first = troubled[0]
+    has_run = first.outcome in HAVE_A_LOG or first.command in (Command.VERIFY, Command.RESUME)
+    if first.outcome == Outcome.REFUSED or (first.outcome == Outcome.FAILED and not has_run):
+        return "\n".join([*lines, "Next: put that right, and run the same command again."])
+    return "\n".join(
+        [*lines, f"Next: {run.command_for('logs' if has_run else 'status')} --limit {shlex.quote(first.host)}"]
+    )
 
 
 def fail(run: Run, attempt: Attempt) -> Attempt:

@@ -15,7 +15,7 @@ from ...module_utils._base.checks import check
 from ...module_utils._base.errors import Refusal
 from ...module_utils._host import gpu_health
 from ...module_utils._host.hardware import Hardware
-from ...module_utils._spec.deployment import id_of
+from ...module_utils._spec.deployment import details, id_of
 from ...module_utils._spec.observed import Observed
 from .._desired.catalog import stored_checkpoints
 from .._desired.plan import Settings
@@ -31,7 +31,7 @@ from .run import Result, Run
 WANTED = {
     "vllm_pivot": (
         *("batches", "take_back", "waive", "workflow", "staged", "rollback_to", "share_compile_cache"),
-        *("before_switch", "after_switch", "prune_keep", "uninstall_weights"),
+        *("before_switch", "after_switch", "prune_keep", "uninstall_weights", "logs_of", "lines"),
     ),
     "vllm_service": ("group", "node_interface", "node_address", "node_port", "gpus", "address", "take_over"),
     "vllm_host": ("dir", "environment", "require_gpus"),
@@ -41,7 +41,8 @@ LOOK_AGAIN_EVERY = 5
 
 def observe(run: Run) -> Attempt:
     owner = f"{run.owner} started at {time.strftime('%F %T', time.gmtime())} UTC"
-    attempt = Attempt(run.host, Command(run.arguments["command"]), {"id": uuid.uuid4().hex, "owner": owner})
+    holder = {"id": uuid.uuid4().hex, "owner": owner, "who": run.who, "command": run.arguments["command"]}
+    attempt = Attempt(run.host, Command(run.arguments["command"]), holder)
     try:
         if not run.inventory["all"] and not (
             attempt.command == Command.PLAN and run.variables("vllm_pivot")["hardware"]
@@ -50,13 +51,16 @@ def observe(run: Run) -> Attempt:
                 "The inventory has no hosts.", "Give one with -i, or copy inventory/example to inventory/fleet."
             )
         run.check_names()
-        attempt = replace(attempt, wants=_wants(run, attempt.command))
+        holder = {**holder, "reason": run.variables("vllm_pivot")["reason"]}
+        attempt = replace(attempt, wants=_wants(run, attempt.command), holder=holder)
         wishes = _wishes(run, attempt)
         found = _look(run, attempt)
         if found.get("failed"):
             return attempt.ends(Outcome.LOST if found.get("is_out_of_reach") else Outcome.REFUSED, found["msg"])
         attempt = replace(attempt, seen=json.dumps(found))
-        attempt = replace(attempt, serving=attempt.found.serving, serving_id=id_of(attempt.before))
+        attempt = replace(
+            attempt, serving=attempt.found.serving, serving_id=id_of(attempt.before), details=details(attempt.before)
+        )
         if attempt.command == Command.PIVOT or attempt.wants["strict"]:
             attempt = replace(attempt, settings=_settings(run))
         return _desiring(run, attempt, wishes) if wishes else attempt

@@ -9,18 +9,20 @@ from dataclasses import replace
 
 from ...module_utils._base import values
 from ...module_utils._base.errors import Refusal
+from ...module_utils._base.progress import some
 from ...module_utils._engine import commits
 from ...module_utils._spec.deployment import Deployment, Rollout, label
 from ...module_utils._weights.hub.repository import is_commit
 from .._desired import rollback
 from .._desired.plan import Action, Desired, plan
 from .._desired.spec import ServiceSpec
-from . import gating, groups, joining, policy, status, workflow
+from . import care, gating, groups, joining, policy, status, workflow
 from .attempt import Attempt, Command, Fleet, Outcome, Place
 from .run import Run
 
+VERBS = {"none": "check", "update": "check and update", "create": "set up"}
 # These leave every host alone if one is refused. The others go on with the rest.
-ALL_OR_NOTHING = (Command.PIVOT, Command.PLAN, Command.ROLLBACK, Command.SWEEP, Command.EXPORT)
+ALL_OR_NOTHING = (Command.PIVOT, Command.PLAN, Command.ROLLBACK, Command.RESTART, Command.SWEEP, Command.EXPORT)
 
 
 def plan_fleet(run: Run, own: Attempt) -> Fleet:
@@ -33,9 +35,22 @@ def plan_fleet(run: Run, own: Attempt) -> Fleet:
         return policy.refuse_all(everyone)
     fleet = {host: replace(each, given_up=troubled) for host, each in everyone.items() if host not in troubled}
     try:
-        return {**everyone, **(PLANNERS[own.command](run, fleet) if fleet else {})}
+        planned = PLANNERS[own.command](run, fleet) if fleet else {}
     except Refusal as refusal:
         return {**everyone, **{host: each.ends(Outcome.REFUSED, str(refusal)) for host, each in fleet.items()}}
+    if own.command in (Command.PIVOT, Command.ROLLBACK, Command.RESTART):
+        run.say(_described(planned))
+    return {**everyone, **planned}
+
+
+def _described(fleet: Fleet) -> str:
+    hosts_of: dict[str, list[str]] = {}
+    for host, each in fleet.items():
+        action = each.command.value if each.command == Command.RESTART else each.plan.action.value
+        why = f", since {'; '.join(each.plan.reasons)}" if each.plan.reasons else ""
+        if not (each.outcome.is_trouble and each.notes):
+            hosts_of.setdefault(f"{VERBS.get(action, action)}{why}" if each.next else "nothing to do", []).append(host)
+    return "\n".join(f"plan for {some(hosts)}: {what}" for what, hosts in hosts_of.items())
 
 
 def _pivot(run: Run, fleet: Fleet) -> Fleet:
@@ -117,6 +132,21 @@ def _going_back(run: Run, fleet: Fleet, targets: Mapping[str, Deployment | str |
         return replace(moving[attempt.host], next="stage")
 
     return {host: decided(each) for host, each in fleet.items()}
+
+
+def _restart(run: Run, fleet: Fleet) -> Fleet:
+    """One host at a time, whatever the batches of a pivot are."""
+    serving = {host: each.before for host, each in fleet.items() if each.before}
+    return {
+        host: _to_stage(replace(each, release=serving[host].release, wants={**each.wants, "batches": ["1"]}))
+        if host in serving
+        else each.ends(Outcome.UNCHANGED)
+        for host, each in _planned(_placed(fleet, groups.recorded(fleet, run.inventory, serving))).items()
+    }
+
+
+def _care(run: Run, fleet: Fleet) -> Fleet:
+    return {host: care.planned(each) for host, each in _planned(fleet).items()}
 
 
 def _status(run: Run, fleet: Fleet) -> Fleet:
@@ -234,6 +264,8 @@ def _fresh_rollout(*, is_undo: bool = False) -> Rollout:
 PLANNERS: dict[Command, Callable[[Run, Fleet], Fleet]] = {
     Command.PIVOT: _pivot,
     Command.ROLLBACK: _rollback,
+    Command.RESTART: _restart,
+    **dict.fromkeys((Command.DRAIN, Command.RESUME, Command.LOGS, Command.HISTORY), _care),
     Command.STATUS: _status,
     Command.VERIFY: _verify,
     Command.PRUNE: _prune,

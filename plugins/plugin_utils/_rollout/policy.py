@@ -156,7 +156,7 @@ def worker_outcome(attempt: Attempt, head: Attempt, followed: Mapping[str, Any])
         return attempt
     drift = followed.get("drift", [])
     notes = [f"a worker of {head.host}, where the gates run", *(f"drift: {each}" for each in drift)]
-    if head.outcome == Outcome.SWITCHED and (attempt.serving != head.serving or drift):
+    if head.outcome in (Outcome.SWITCHED, Outcome.RESTARTED) and (attempt.serving != head.serving or drift):
         return attempt.ends(Outcome.FAILED, *notes)
     return attempt.ends(Outcome.LOST if head.outcome == Outcome.SWITCHING else head.outcome, *notes)
 
@@ -185,14 +185,21 @@ def restored_outcome(attempt: Attempt, restored: Mapping[str, Any] | None) -> Ou
 
 
 def committed_outcome(attempt: Attempt) -> Outcome:
+    if attempt.command == Command.RESTART:
+        return Outcome.RESTARTED
     return Outcome.TAKEN_BACK if attempt.is_taking_back else Outcome.SWITCHED
 
 
 def status_outcome(attempt: Attempt, *, is_split: bool = False) -> Outcome:
-    """A status fails on a service that does not answer or is open to the network, and if strict on any difference."""
+    """A status fails on a service that does not answer or is open to the network, and if strict on any difference.
+
+    A drained host is out of service on purpose, so only an open port fails it.
+    """
     service = attempt.found
     if service.is_exposed:
         return Outcome.EXPOSED
+    if service.drained and not attempt.observed.switching:
+        return Outcome.DRAINED
     if attempt.observed.switching:
         return Outcome.DIFFERS if attempt.wants["strict"] else Outcome.IN_A_SWITCH
     if attempt.before and not service.dispute and (service.silent or (service.urls and not service.routes)):

@@ -37,7 +37,9 @@ class Run:
     outside: Callable[[], list[str]] = list  # the fleet's hosts that are not in this run
     check_names: Callable[[], None] = lambda: None  # refuses a variable that is misspelt or misplaced
     say: Callable[[str], None] = lambda _line: None  # to the operator, at once
+    command_for: Callable[[str], str] = str  # how to run the playbook of that name on this inventory
     owner: str = "a playbook"
+    who: str = ""  # the account that started the run
     report_file: str = ""
     notify_url: str = field(default="", repr=False)
     scratch: str = ""  # a folder on the controller that goes when the run ends

@@ -42,9 +42,11 @@ def lock(run: Run, attempt: Attempt) -> Attempt:
 
 
 def hold(run: Run, attempt: Attempt) -> Attempt:
-    """Locks the host for a prune. One that cannot be locked is still asked what it needs."""
+    """Locks a host that is to change outside a switch. One that cannot be locked stays in the play."""
+    if attempt.next in ("", "read"):
+        return attempt
     try:
-        return replace(lock(run, attempt), next="prune") if attempt.next else attempt
+        return replace(lock(run, attempt), next="prune" if attempt.command == Command.PRUNE else attempt.next)
     except StepFailed as failure:
         return attempt.ends(Outcome.FAILED, str(failure))
 
@@ -86,6 +88,7 @@ def release_of(run: Run, attempt: Attempt, results: Mapping[str, Any]) -> Releas
 def staged(run: Run, attempt: Attempt) -> Attempt:
     """Keeps what the host said when it wrote the release's units."""
     said = {key: run.arguments["results"]["units"][key] for key in ("id", "label", "up_to_date", "in_place")}
+    said["up_to_date"] &= attempt.command != Command.RESTART
     target = attempt.release
     if attempt.command == Command.ROLLBACK and target and said["id"] == attempt.serving_id != target.id:
         cause = (

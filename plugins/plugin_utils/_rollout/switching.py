@@ -46,9 +46,7 @@ def turn(run: Run, attempt: Attempt) -> Attempt:
             attempt, release=attempt.before.release, rollout=undo, gates={}, cache={}, is_taking_back=True
         )
     else:
-        run.say(
-            "\n      ".join([f"switching from {attempt.serving} to {attempt.staged['label']}", *attempt.differences])
-        )
+        run.say("\n    ".join([_announcement(attempt), *attempt.differences]))
     offered = next((each.cache["file"] for each in _twins(attempt, fleet) if each.cache.get("is_fetched")), "")
     cache = {**attempt.cache, "take": offered}
     return replace(attempt, outcome=Outcome.SWITCHING, next="switch", started={}, gated={}, cache=cache)
@@ -107,6 +105,12 @@ def offer_cache(run: Run, attempt: Attempt) -> Attempt:
     is_whole = not checks_of(run.arguments["results"]["fetched"])
     is_fetched = bool(attempt.cache.get("give")) and is_whole and Path(attempt.cache["file"]).is_file()
     return replace(attempt, cache={**attempt.cache, "is_fetched": is_fetched})
+
+
+def _announcement(attempt: Attempt) -> str:
+    if attempt.staged["id"] == attempt.serving_id:
+        return f"taking {attempt.serving} through its gates again"
+    return f"switching from {attempt.serving} to {attempt.staged['label']}"
 
 
 def _twins(attempt: Attempt, fleet: Fleet) -> list[Attempt]:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import shlex
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,25 +15,13 @@ from ...module_utils._spec import options
 from ...module_utils._spec.release import Release
 from .._desired import written
 from .._desired.spec import ServiceSpec
+from .._report.commands import shown
 from .._rollout.run import checks_of
-from .._variables import COLLECTION
 from . import points
 from .points import Point
 from .results import Run
 
 Hosts = Mapping[str, Mapping[str, Any]]
-# The options of ansible-playbook that say how to reach the hosts, by their names in its parser. None holds a secret.
-REPEATED = {
-    "remote_user": "--user",
-    "private_key_file": "--private-key",
-    "vault_ids": "--vault-id",
-    "vault_password_files": "--vault-password-file",
-    "connection_password_file": "--connection-password-file",
-    "become_password_file": "--become-password-file",
-    "ask_pass": "--ask-pass",
-    "become_ask_pass": "--ask-become-pass",
-    "ask_vault_pass": "--ask-vault-pass",
-}
 
 
 def choices(run: Run, hosts: Hosts, folder: Path, launcher: Sequence[str]) -> list[dict[str, Any]]:
@@ -54,28 +40,6 @@ def choices(run: Run, hosts: Hosts, folder: Path, launcher: Sequence[str]) -> li
         shipped = {"file": file.name, "profile": _profile(run, host, best), "left_behind": _left_behind(host, best)}
         found.append({**entry, **shipped, "command": command})
     return found
-
-
-def launcher(arguments: Mapping[str, Any], inventories: Sequence[str]) -> list[str]:
-    """How to start a pivot as this sweep was. Variables are repeated only as files, since one may be a secret."""
-    is_installed = (COLLECTION / "MANIFEST.json").is_file()
-    words = ["ansible-playbook", "modelops.vllm.pivot" if is_installed else _shown(COLLECTION / "playbooks/pivot.yml")]
-    words += [word for each in inventories for word in ("-i", _shown(Path(each)) if os.path.exists(each) else each)]
-    for name, option in REPEATED.items():
-        given = arguments.get(name) or []
-        values = [given] if isinstance(given, str) else given
-        words += [option] if given is True else [word for each in values for word in (option, each)]
-    files = (
-        each
-        for each in arguments.get("extra_vars", [])
-        if each.startswith("@") and _will_stay(Path(each[1:]).absolute())
-    )
-    return [*words, *(word for each in files for word in ("-e", each))]
-
-
-def _will_stay(path: Path) -> bool:
-    """A program that starts Ansible often hands it a temporary file."""
-    return path.is_file() and (path.is_relative_to(Path.cwd()) or not path.is_relative_to(tempfile.gettempdir()))
 
 
 def _index(host: Mapping[str, Any], point: Point) -> int:
@@ -110,7 +74,7 @@ def _command(launcher: Sequence[str], host: Mapping[str, Any], point: Point, fil
     """The layout and the speculation are repeated, since the inventory's would beat the profile's."""
     as_measured = {"engine": host["engine"]["source"], "revision": host["request"]["snapshots"][0]["commit"]}
     variables = {
-        "model": _shown(file),
+        "model": shown(file),
         "layout": point["layout"],
         "speculative": str(points.is_speculative(point)).lower(),
         **{name: value for name, value in as_measured.items() if host["asked"][name]},
@@ -121,7 +85,3 @@ def _command(launcher: Sequence[str], host: Mapping[str, Any], point: Point, fil
         for name, value in variables.items()
     ]
     return shlex.join([*launcher, "--limit", ",".join(host["kin"]), *(each for word in words for each in ("-e", word))])
-
-
-def _shown(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

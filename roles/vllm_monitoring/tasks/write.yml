@@ -34,22 +34,25 @@
       vars:
         __vllm_monitoring_text: "{{ __vllm_monitoring_earlier.content | default('') | b64decode }}"
 
-    - name: Write | Look for earlier alert rules
+    - name: Write | Look for earlier alert rules and an earlier dashboard
       ansible.builtin.stat:
-        path: "{{ __vllm_monitoring_rules }}"
+        path: "{{ __vllm_monitoring_vars.dir }}/{{ item }}"
         follow: true
         checksum_algorithm: sha256
-      register: __vllm_monitoring_rules_file
+      loop: [vllm-alerts.yml, vllm-dashboard.json]
+      register: __vllm_monitoring_files
 
-    - name: Write | Write the alert rules
+    - name: Write | Write the alert rules and the dashboard
       ansible.builtin.copy:
-        src: vllm-alerts.yml
-        dest: "{{ __vllm_monitoring_rules }}"
+        src: "{{ item.item }}"
+        dest: "{{ __vllm_monitoring_vars.dir }}/{{ item.item }}"
         follow: true
-        mode: "{{ __vllm_monitoring_rules_file.stat.mode | default('0644') }}"
-      when: not __vllm_monitoring_rules_are_edited
+        mode: "{{ item.stat.mode | default('0644') }}"
+      loop: "{{ __vllm_monitoring_files.results | rejectattr('item', 'in', __vllm_monitoring_edited) }}"
+      loop_control:
+        label: "{{ item.item }}"
 
-    - name: Write | Keep alert rules that were edited
+    - name: Write | Keep those that were edited
       ansible.builtin.debug:
-        msg: "{{ __vllm_monitoring_rules }} was edited, and stays as it is. To get the collection's rules, move it away and run this again."
-      when: __vllm_monitoring_rules_are_edited
+        msg: "{{ __vllm_monitoring_edited | join(' and ') }} was edited, and stays as it is. To get the collection's, move it away and run this again."
+      when: __vllm_monitoring_edited | length > 0

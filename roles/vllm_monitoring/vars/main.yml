@@ -5,11 +5,11 @@ __vllm_monitoring_targets: "{{ __vllm_monitoring_vars.dir }}/vllm-targets.json"
 __vllm_monitoring_seen: >-
   {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__vllm_monitoring_found') | map('default')) | selectattr(1)) }}
 
-__vllm_monitoring_rules: "{{ __vllm_monitoring_vars.dir }}/vllm-alerts.yml"
-__vllm_monitoring_rules_are_edited: >-
-  {{ __vllm_monitoring_rules_file.stat.exists and __vllm_monitoring_rules_file.stat.checksum | default('') not in __vllm_monitoring_own_rules }}
-# The SHA-256 of files/vllm-alerts.yml in each version of the collection.
-__vllm_monitoring_own_rules:
-  - 102c625302acd468eb928ce7e1b063dee0b032300fa159cfbe26b22e2d904fa5  # 0.2.0
-  - b74d06806474adbffcfc6dbc860d1d9594a4a0476ad343ae8c0c974e246faea4  # 0.5.0
+__vllm_monitoring_edited: >-
+  {{ __vllm_monitoring_files.results | selectattr('stat.exists') | rejectattr('stat.checksum', 'in', __vllm_monitoring_own_files) | map(attribute='item') }}
+# The SHA-256 of each of the role's files in each version of the collection.
+__vllm_monitoring_own_files:
+  - 102c625302acd468eb928ce7e1b063dee0b032300fa159cfbe26b22e2d904fa5  # the rules of 0.2.0
+  - b74d06806474adbffcfc6dbc860d1d9594a4a0476ad343ae8c0c974e246faea4  # the rules of 0.5.0
+  - 885e57dbff075043c6aeee30bff551504479b13e67a1fcfd028bec20a97abb31  # the dashboard of 0.5.0
 __vllm_monitoring_current: "{{ __vllm_monitoring_survey.services.default.record.current }}"

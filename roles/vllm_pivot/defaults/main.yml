@@ -26,6 +26,9 @@ vllm_pivot_rollback_to: ""
 vllm_pivot_prune_keep: 1
 vllm_pivot_uninstall_weights: false
 vllm_pivot_export_file: ""
+vllm_pivot_reason: ""
+vllm_pivot_logs_of: auto
+vllm_pivot_lines: 50
 vllm_pivot_report_file: ""
 vllm_pivot_notify_url: ""
 vllm_pivot_workflow: false

@@ -156,6 +156,23 @@ argument_specs:
         no_log: true
         default: ""
         version_added: 0.5.0
+      vllm_pivot_reason:
+        description: Why this run is made, in up to 500 characters. Each host that it changes keeps that in its history.
+        type: str
+        default: ""
+        version_added: 0.5.0
+      vllm_pivot_logs_of:
+        description:
+          - Whose journal the logs playbook shows. V(service) is the release that serves, and V(failed) the last candidate that failed.
+          - V(auto) is that candidate as long as nothing has passed since, and otherwise the service.
+        type: str
+        default: auto
+        version_added: 0.5.0
+      vllm_pivot_lines:
+        description: How many lines the logs playbook shows of each host, and how many entries the history playbook does. Up to 10,000.
+        type: raw
+        default: 50
+        version_added: 0.5.0
       vllm_pivot_report_file:
         description: A path on the controller for the report as JSON.
         type: str

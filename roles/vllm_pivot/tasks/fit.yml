@@ -24,7 +24,7 @@
   environment: "{{ __vllm_pivot_host.wants.environment }}"
   loop: "{{ __vllm_pivot_specs | default([__vllm_pivot_host.spec]) }}"
   loop_control:
-    label: "{{ item.name }}"
+    label: "{{ item.name | default('') }}"  # a host that was refused has no spec
   register: vllm_pivot_fit_result
   failed_when: vllm_pivot_fit_result.failed and __vllm_pivot_specs is not defined
 

@@ -15,7 +15,9 @@
 
   rescue:
     - name: Plan | Go on to the report, which says what failed
-      ansible.builtin.meta: noop
+      ansible.builtin.debug:
+        var: ansible_failed_task.name
+        verbosity: 1
 
 - name: Plan | Fill the host's row of the report
   modelops.vllm.vllm_rollout:

@@ -12,7 +12,9 @@
 
   rescue:
     - name: Verify | Go on to the report, which says what failed
-      ansible.builtin.meta: noop
+      ansible.builtin.debug:
+        var: ansible_failed_task.name
+        verbosity: 1
 
 - name: Verify | Note the gates
   modelops.vllm.vllm_rollout:

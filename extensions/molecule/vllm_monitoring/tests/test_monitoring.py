@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 
+import dashboard
 import pytest
 import requests
 
@@ -53,6 +54,18 @@ def values(ask, query, label="instance"):
 def test_each_replica_is_scraped_on_its_own(ask):
     wait_for(lambda: values(ask, 'up{job="vllm"}') == {"lab31/0": "1", "lab31/1": "1"}, 30)
     assert len(values(ask, 'vllm:generation_tokens_total{model="smollm2-135m"}', "pid")) == 2
+
+
+def test_prometheus_takes_each_query_of_the_dashboard(ask):
+    def answered():
+        results = {
+            title: [ask("query", query=each)["result"] for each in own] for title, own in dashboard.queries().items()
+        }
+        return {title for title, found in results.items() if all(found)}
+
+    # The scripted engine has none of the other panels' metrics.
+    wanted = {"Replicas up", "Replicas down", "Hosts drained", "Hosts with a setback", "What serves", "Pivots"}
+    wait_for(lambda: answered() >= {*wanted, "Output tokens a second"}, 45)
 
 
 def test_the_alerts_are_loaded(ask):

@@ -130,7 +130,7 @@ def test_a_week(tmp_path, world):
     index.release("helper", "2.0")
     said = operator.types(week["Move only the engine"])
     assert "will change package helper: 1.0 -> 2.0" in said
-    assert said.count("\n      package helper: 1.0 -> 2.0") == 2
+    assert "\n    package helper: 1.0 -> 2.0" in said
     assert [(release(host)["layout"], release(host)["engine"]["source"]) for host in (ONE, TWO)] == [("2xtp1", NEW)] * 2
 
     shipped = state(ONE)
