@@ -84,6 +84,7 @@ package: .venv-release/.ready
 
 generated: .venv-release/.ready
 	.venv-release/bin/python scripts/failures_page.py >docs/failures.md
+	.venv-release/bin/python scripts/variables_page.py >docs/variables.md
 	PATH=$(CURDIR)/.venv-release/bin:$$PATH antsibull-changelog generate
 
 bench: lab-tools .venv-vllm/.ready

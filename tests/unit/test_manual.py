@@ -28,6 +28,11 @@ def test_the_page_of_failures_is_current():
     assert re.findall(r"^\| `(\w+)`", page, re.MULTILINE) == [rule.kind for rule in RULES]
 
 
+def test_the_page_of_variables_is_current():
+    fresh = subprocess.check_output([sys.executable, CHECKOUT / "scripts/variables_page.py"], text=True)
+    assert (CHECKOUT / "docs/variables.md").read_text() == fresh, "Run `make generated`."
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = [(page.parent / path if path else page, anchor) for path, anchor in links(page)]
