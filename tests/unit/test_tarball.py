@@ -5,7 +5,15 @@ from support import CHECKOUT
 
 from lab.drive import BIN, environment
 
-FILES = {"CHANGELOG.md", "LICENSE", "README.md", "ansible.cfg", "changelogs/changelog.yaml", "changelogs/config.yaml"}
+FILES = {
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "LICENSE",
+    "README.md",
+    "ansible.cfg",
+    "changelogs/changelog.yaml",
+    "changelogs/config.yaml",
+}
 FOLDERS = (
     "awx",
     "docs",
