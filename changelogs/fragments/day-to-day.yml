@@ -9,6 +9,6 @@ major_changes:
 minor_changes:
   - The table and status give the engine's version and commit, the model's commit, the cards, and since when a release has served.
   - A failed run ends with its cause and the next command to type.
-  - An engine's install shows its rate, and a start shows the time left if the host has started that release before.
+  - An engine's install shows its rate, and a start shows the time left if the host has started that model before.
   - "``vllm_pivot_reason`` is kept in the history of each host that a run changes."
   - monitoring also writes a Grafana dashboard, on which pivots are marked. Hosts report their last switch, and whether they are drained.
