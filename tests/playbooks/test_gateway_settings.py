@@ -65,9 +65,7 @@ def test_a_word_in_the_inventory_takes_no_protection_away(play, extra, refused):
 
 @pytest.mark.system
 def test_edited_alert_rules_stay_and_those_of_an_earlier_version_are_updated(play, tmp_path):
-    earlier = RULES.replace(
-        RULES.splitlines()[1], "# Managed by modelops.vllm. To change a limit, copy this file and load the copy."
-    )
+    earlier = (CHECKOUT / "tests/fixtures/0.4.0/vllm-alerts.yml").read_text()
     texts = {"edited": RULES.replace("for: 5m", "for: 9m"), "earlier": earlier}
     for name, text in texts.items():
         (tmp_path / name).mkdir()

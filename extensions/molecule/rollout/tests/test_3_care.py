@@ -1,6 +1,7 @@
 """The day-to-day playbooks, and how much a run prints from a checkout."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 import pytest
 
@@ -39,4 +40,6 @@ def test_a_host_is_drained_pivoted_restarted_and_resumed_and_each_run_fits_a_scr
     entries = history.hosts[host.name]["history"]
     assert [each["outcome"] for each in entries] == ["drained", "switched", "rolled back", "restarted", "resumed"]
     assert "why: a <new> driver" in history.output
-    assert [source for source in fleet.story(host) if source in ("blue", "-", "green")] == ["blue", "-", "green"]
+    # The gateway's own restart refuses a connection or two.
+    heard = groupby(source for source in fleet.story(host) if source in ("blue", "-", "green"))
+    assert [source for source, _same in heard] == ["blue", "-", "green"]
