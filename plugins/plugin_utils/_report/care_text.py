@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from .console import printable
 from .gate_table import aligned
 
 Rows = Mapping[str, Mapping[str, Any]]
@@ -23,7 +24,7 @@ def history(rows: Rows) -> str:
     if not entries:
         return "No host has a history yet." if any("history" in row for row in rows.values()) else ""
     table = [
-        [time, host, *(_plain(each[key]) for key in ("who", "command", "outcome"))] for time, host, each in entries
+        [time, host, *(printable(each[key]) for key in ("who", "command", "outcome"))] for time, host, each in entries
     ]
     heading, *lines = aligned([["time", "host", "who", "what", "outcome"], *table])
     return "\n".join([heading, *(f"{line}{_beneath(each)}" for line, (_time, _host, each) in zip(lines, entries))])
@@ -31,7 +32,7 @@ def history(rows: Rows) -> str:
 
 def _beneath(entry: Mapping[str, str]) -> str:
     texts = (entry["reason"] and f"why: {entry['reason']}", entry["change"], entry["detail"])
-    return "".join(f"\n    {_plain(text)}" for text in texts if text)
+    return "".join(f"\n    {printable(text)}" for text in texts if text)
 
 
 def _log(host: str, found: Mapping[str, Any]) -> str:
@@ -44,9 +45,4 @@ def _log(host: str, found: Mapping[str, Any]) -> str:
             f"Remedy: {diagnosis['remedy']}",
         ]
     lines = [f"The journal of {found['of']}, on {host}:", *(found["lines"] or ["It is empty."]), ""]
-    return "\n".join(map(_plain, [*lines, *(ending or ["Diagnosis: the log shows no failure."])]))
-
-
-def _plain(text: str) -> str:
-    """A client can get its own text into a server's log, and a terminal would obey the codes in it."""
-    return "".join(each if each.isprintable() else " " for each in text)
+    return "\n".join(map(printable, [*lines, *(ending or ["Diagnosis: the log shows no failure."])]))

@@ -15,6 +15,11 @@ Tone = Literal["plain", "good", "bad"]
 PROGRESS_EVERY, FIRST_PROGRESS_AFTER = 60, 15
 
 
+def printable(line: str) -> str:
+    """A model's reply, or a client's text in a server's log, must not steer the terminal."""
+    return "".join(each if each.isprintable() else " " for each in line)
+
+
 @dataclass
 class Spell:
     """One host's time in one phase."""
@@ -91,8 +96,7 @@ class Console:
             self.say(line)
 
     def say(self, text: str, tone: Tone = "plain") -> None:
-        # A model's reply or a log line must not steer the terminal.
-        lines = ["".join(each if each.isprintable() else " " for each in line) for line in text.split("\n")]
+        lines = map(printable, text.split("\n"))
         self.write("\n".join(piece for line in lines for piece in self._wrapped(line)) + "\n", tone)
 
     def _wrapped(self, line: str) -> list[str]:
