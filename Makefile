@@ -89,7 +89,7 @@ generated: .venv-release/.ready
 
 bench: lab-tools .venv-vllm/.ready
 	@scripts/check-machine 30
-	.venv/bin/python -m benchmarks $(NAME)
+	.venv/bin/python -m lab.benchmarks $(NAME)
 
 clean:
 	python3 -B -m lab clean

@@ -15,7 +15,6 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - Makefile
-  - benchmarks
   - build
   - changelogs/.plugin-cache.yaml
   - changelogs/fragments

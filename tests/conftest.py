@@ -8,9 +8,9 @@ from ansible_collections.modelops.vllm.plugins.module_utils._engine.recipe impor
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import sandbox
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from ansible_collections.modelops.vllm.plugins.module_utils._service import gateway_settings
-from faulty_hub import FaultyHub, checkpoint
 from support import serving
-from wheel_index import WheelIndex
+from support.faulty_hub import FaultyHub, checkpoint
+from support.wheel_index import WheelIndex
 
 # The same examples in every run, and no verdict on the machine's speed.
 hypothesis.settings.register_profile(

@@ -10,7 +10,7 @@ description:
   - Asks C(nvidia-smi). A host without it has no cards, and a driver that does not answer fails the task.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_host_check
   - module: modelops.vllm.vllm_fit

@@ -20,7 +20,7 @@ requirements:
   - huggingface_hub
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_prune
   - module: modelops.vllm.vllm_model_check

@@ -11,7 +11,7 @@ description:
   - Used by the playbook C(certificate).
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

@@ -12,7 +12,7 @@ description:
   - Private to the C(vllm_model) role.
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub

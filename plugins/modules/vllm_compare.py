@@ -12,7 +12,7 @@ description:
   - What only one run has is listed too.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_sweep
 extends_documentation_fragment:

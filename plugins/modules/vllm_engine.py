@@ -16,7 +16,7 @@ requirements:
   - tomli, before Python 3.11
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_model_check
   - module: modelops.vllm.vllm_prune

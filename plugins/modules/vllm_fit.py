@@ -16,7 +16,7 @@ description:
   - It refuses a config whose dimensions are not whole numbers from 1 to a billion, or that has over 1,000 layers.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub

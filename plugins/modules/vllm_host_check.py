@@ -12,7 +12,7 @@ description:
     checks how they are wired, the IOMMU and C(/dev/shm).
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_fit
 extends_documentation_fragment:

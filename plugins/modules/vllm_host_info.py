@@ -12,7 +12,7 @@ description:
   - Fails on a host that does not run systemd.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

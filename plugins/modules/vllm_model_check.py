@@ -19,7 +19,7 @@ description:
     a client names.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_engine
   - module: modelops.vllm.vllm_fit

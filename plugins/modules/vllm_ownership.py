@@ -12,7 +12,7 @@ description:
   - Used by the C(vllm_host) and C(vllm_gateway) roles.
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

@@ -12,7 +12,7 @@ description:
   - Used by the C(prune) playbook, which first locks the host against pivots.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

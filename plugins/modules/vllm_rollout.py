@@ -11,7 +11,7 @@ description:
   - It runs on the controller, reads the roles' variables itself, and calls the host where a step needs that.
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

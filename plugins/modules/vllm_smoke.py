@@ -17,7 +17,7 @@ requirements:
   - prometheus_client, for the V(acceptance) check
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 seealso:
   - module: modelops.vllm.vllm_bench
 extends_documentation_fragment:

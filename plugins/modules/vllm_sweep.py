@@ -11,7 +11,7 @@ description:
   - Used by the C(vllm_sweep) role.
 version_added: 0.1.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 attributes:

@@ -11,7 +11,7 @@ description:
   - A start, a commit and a restore run as jobs on the host, which outlive a lost connection.
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

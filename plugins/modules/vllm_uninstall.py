@@ -11,7 +11,7 @@ description:
   - What another host or a hand-written server uses, and an engine that someone has edited, stay.
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

@@ -11,7 +11,7 @@ description:
   - The collection's playbooks also run it on hosts outside their limit.
 version_added: 0.5.0
 author:
-  - modelops.vllm maintainers (!UNKNOWN)
+  - modelops.vllm maintainers (@modelops)
 extends_documentation_fragment:
   - modelops.vllm._common
 options:

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from awx_apply import SITE, apply, prepared
-from awx_rules import CREDENTIAL_TYPES, NODES, TEMPLATES, WORKFLOW
+from support.awx_apply import SITE, apply, prepared
+from support.awx_rules import CREDENTIAL_TYPES, NODES, TEMPLATES, WORKFLOW
 
 pytestmark = pytest.mark.long
 

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 import yaml
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import catalog
-from awx_rules import (
+from support import CHECKOUT
+from support.awx_rules import (
     CREDENTIAL_TYPES,
     NODES,
     TEMPLATES,
@@ -16,7 +17,6 @@ from awx_rules import (
     questions,
     survey_faults,
 )
-from support import CHECKOUT
 
 from lab.drive import BIN, environment
 

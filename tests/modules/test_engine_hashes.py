@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import install as engines
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import profile_lock
-from wheel_index import NEW, OLD, wheel
+from support.wheel_index import NEW, OLD, wheel
 
 
 def exported(result):

@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from scripted_vllm import FAMILIES, Model, served
 from support import chat, run_module, statuses
+from support.scripted_vllm import FAMILIES, Model, served
 
 
 def test_a_failed_check_fails_the_task_and_keeps_the_other_results():

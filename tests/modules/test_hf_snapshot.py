@@ -5,7 +5,6 @@ import json
 import os
 from pathlib import Path
 
-import builders
 import huggingface_hub
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs, web
@@ -13,8 +12,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import 
 from ansible_collections.modelops.vllm.plugins.module_utils._service.supplies import Supplies
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import INDEX, checkpoint, safetensors
-from support import FakeHub, run_module, serving, statuses
+from support import FakeHub, builders, run_module, serving, statuses
+from support.faulty_hub import INDEX, checkpoint, safetensors
 
 TOKEN = "hf_x1y2"
 UNUSED = ["README.md", "onnx/model.onnx", "pytorch_model.bin", "consolidated.safetensors", "model-1-of-9.safetensors"]

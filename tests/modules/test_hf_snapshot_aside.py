@@ -10,8 +10,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import checkpoint
 from support import run_module, statuses
+from support.faulty_hub import checkpoint
 
 EDIT = b'{"patched": true}'
 

@@ -10,8 +10,8 @@ import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import loading, snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import INDEX, checkpoint, safetensors
 from support import run_module, statuses
+from support.faulty_hub import INDEX, checkpoint, safetensors
 
 TWO_LAYERS = {"num_hidden_layers": 2, "num_nextn_predict_layers": 1}
 MTP = {"speculative-config": {"method": "mtp", "num_speculative_tokens": 1}}

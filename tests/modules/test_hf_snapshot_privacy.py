@@ -17,8 +17,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.model.small_f
 from ansible_collections.modelops.vllm.plugins.module_utils._host.peers import Peers
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import access, leaving, snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import checkpoint
 from support import run_module, serving, statuses
+from support.faulty_hub import checkpoint
 
 from lab.checkpoints import tiny
 

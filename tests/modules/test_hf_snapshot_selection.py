@@ -3,15 +3,14 @@
 import json
 from pathlib import Path
 
-import builders
 import pytest
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._service.supplies import Supplies
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import loading, selection, snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import INDEX, safetensors
-from support import CHECKOUT, DATA, needs_data, run_module, serving, statuses
+from support import CHECKOUT, DATA, builders, needs_data, run_module, serving, statuses
+from support.faulty_hub import INDEX, safetensors
 
 USUAL = "config.json model.safetensors"
 MISTRAL_INDEX = "consolidated.safetensors.index.json"

@@ -15,8 +15,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base import web
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import checkpoint
 from support import COLLECTIONS, run_module, statuses
+from support.faulty_hub import checkpoint
 
 from lab.drive import Run, wait_for
 

@@ -9,8 +9,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import 
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import source
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import headers, repository, snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import safetensors
 from support import FakeHub, serving
+from support.faulty_hub import safetensors
 
 ENDLESS = itertools.repeat(b" " * (1 << 20))
 READERS = {

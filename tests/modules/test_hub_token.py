@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model.small_files import SmallFiles
-from faulty_hub import FaultyHub, checkpoint
 from support import run_module, serving
+from support.faulty_hub import FaultyHub, checkpoint
 
 from lab.checkpoints import tiny
 

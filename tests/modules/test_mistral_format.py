@@ -3,12 +3,11 @@
 import json
 from pathlib import Path
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model.probe_format import Format
 from ansible_collections.modelops.vllm.plugins.module_utils._service.supplies import Supplies
-from samples import MISTRAL
-from support import FakeHub, run_module, serving
+from support import FakeHub, builders, run_module, serving
+from support.samples import MISTRAL
 
 from lab.checkpoints import shard
 

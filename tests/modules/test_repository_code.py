@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from samples import LLAMA, folder_with
 from support import FakeHub, run_module, serving, statuses
+from support.samples import LLAMA, folder_with
 
 pytestmark = pytest.mark.system
 

@@ -1,9 +1,8 @@
 import json
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import values
-from support import FakeHub, run_module, serving
+from support import FakeHub, builders, run_module, serving
 
 OLD, NEW, REPO = "a" * 40, "b" * 40, "acme/Heron"
 TRUSTED = {"trust-remote-code": True}

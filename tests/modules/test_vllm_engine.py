@@ -16,7 +16,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import 
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import commits
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import install as engines
 from support import COLLECTIONS, FakeHub, run_module, serving, statuses
-from wheel_index import NEW, OLD, wheel
+from support.wheel_index import NEW, OLD, wheel
 
 R570, R580 = "570.133.20", "580.95.05"
 LIBM = Path(re.search(r"/\S+/libm[.-]\S+", Path("/proc/self/maps").read_text())[0]).read_bytes()

@@ -2,8 +2,8 @@ import json
 import re
 
 import pytest
-from samples import LLAMA, folder_with, stored_tensors
 from support import DATA, needs_data, run_module, serving, statuses
+from support.samples import LLAMA, folder_with, stored_tensors
 
 from lab.checkpoints import STORED, shard
 

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from samples import LLAMA, MISTRAL, folder_with, stored_tensors
 from support import FakeHub, run_module, serving, statuses
+from support.samples import LLAMA, MISTRAL, folder_with, stored_tensors
 
 from lab.checkpoints import STORED, tiny
 

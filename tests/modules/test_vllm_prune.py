@@ -4,10 +4,8 @@ import shutil
 import socket
 from pathlib import Path
 
-import builders
 import huggingface_hub
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._agent.prune import prune
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -17,8 +15,9 @@ from ansible_collections.modelops.vllm.plugins.module_utils._service import unit
 from ansible_collections.modelops.vllm.plugins.module_utils._switch import jobs
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import snapshot
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.client import Hub
-from faulty_hub import checkpoint
-from wheel_index import OLD
+from support import builders, still_host
+from support.faulty_hub import checkpoint
+from support.wheel_index import OLD
 
 pytestmark = pytest.mark.usefixtures("host_paths")
 STORE = still_host.store()

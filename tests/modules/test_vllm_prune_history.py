@@ -3,16 +3,15 @@
 import shutil
 from pathlib import Path
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import observe
 from ansible_collections.modelops.vllm.plugins.module_utils._agent.prune import prune
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import label
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.record import HISTORY
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import rollback
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import status
-from releases import Shelf
+from support import builders, still_host
+from support.releases import Shelf
 
 pytestmark = pytest.mark.usefixtures("host_paths")
 STORE = still_host.store()

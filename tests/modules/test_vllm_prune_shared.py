@@ -3,9 +3,7 @@
 import socket
 from pathlib import Path
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import usage
 from ansible_collections.modelops.vllm.plugins.module_utils._agent.prune import prune
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
@@ -13,7 +11,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._host import paths, 
 from ansible_collections.modelops.vllm.plugins.module_utils._service import evidence
 from ansible_collections.modelops.vllm.plugins.module_utils._service.gateway import Route
 from ansible_collections.modelops.vllm.plugins.module_utils._switch import jobs
-from releases import Shelf
+from support import builders, still_host
+from support.releases import Shelf
 
 PLACES = {name: path for name, path in vars(paths).items() if isinstance(path, Path)}
 NO_ROUTES = evidence.Seen(frozenset(), {}, frozenset(), {})

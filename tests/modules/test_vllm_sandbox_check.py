@@ -1,8 +1,8 @@
 """A host without a sandbox is refused during staging, and would not pass the smoke gate either."""
 
 import pytest
-from scripted_vllm import Model, served
 from support import run_module, statuses
+from support.scripted_vllm import Model, served
 
 
 @pytest.fixture(params=["missing", "forbidden"])

@@ -6,14 +6,13 @@ import socket
 from pathlib import Path
 from types import SimpleNamespace
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import uninstall, usage
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import integrity
 from ansible_collections.modelops.vllm.plugins.module_utils._host import accounts, certificate, ownership, paths
-from releases import Shelf
+from support import builders, still_host
+from support.releases import Shelf
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import os
 import subprocess
 from types import SimpleNamespace
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._host.disk import Disk
 from ansible_collections.modelops.vllm.plugins.module_utils._service import confinement
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.group import Group, Node
+from support import builders
 
 from lab.places import OFFICIAL_ENGINE
 

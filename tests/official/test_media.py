@@ -5,12 +5,11 @@ import json
 import os
 import subprocess
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import media
 from ansible_collections.modelops.vllm.plugins.module_utils._spec import options
-from samples import LLAMA, folder_with
-from support import serving
+from support import builders, serving
+from support.samples import LLAMA, folder_with
 
 from lab.places import OFFICIAL_ENGINE
 

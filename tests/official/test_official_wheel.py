@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import bundle, values
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import probe, speculation
@@ -16,8 +15,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._weights import mode
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import catalog
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.late_options import finalize_options
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
-from samples import LLAMA, MISTRAL, folder_with, real_config, real_tensors, stored_tensors
-from support import DATA, run_module, statuses
+from support import DATA, builders, run_module, statuses
+from support.samples import LLAMA, MISTRAL, folder_with, real_config, real_tensors, stored_tensors
 
 from lab.checkpoints import STORED
 from lab.places import OFFICIAL_ENGINE

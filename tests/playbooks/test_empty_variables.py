@@ -4,7 +4,6 @@ import base64
 import json
 import re
 
-import builders
 import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -12,7 +11,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base import values
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _variables
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import FACT, Outcome
-from support import CHECKOUT, PUBLIC_VARIABLES
+from support import CHECKOUT, PUBLIC_VARIABLES, builders
 
 from lab.drive import Run
 

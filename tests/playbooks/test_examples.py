@@ -6,18 +6,16 @@ import shutil
 import sys
 from unittest import mock
 
-import examples
 import pytest
-import stored
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.modelops.vllm.plugins.action import vllm_rollout
 from ansible_collections.modelops.vllm.plugins.filter.filters import FilterModule
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.catalog import stored_checkpoints
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep.results import FORMAT
-from samples import point
-from scripted_vllm import Model, served
-from support import CHECKOUT, COLLECTIONS, FakeHub, serving
+from support import CHECKOUT, COLLECTIONS, FakeHub, examples, serving, stored
+from support.samples import point
+from support.scripted_vllm import Model, served
 
 from lab import checkpoints
 from lab.drive import Run

@@ -4,10 +4,9 @@ import json
 import re
 import subprocess
 
-import dashboard
 import pytest
 import yaml
-from support import CHECKOUT, DATA, needs_data
+from support import CHECKOUT, DATA, dashboard, needs_data
 
 RULES = CHECKOUT / "roles/vllm_monitoring/files/vllm-alerts.yml"
 ALERTS = {rule["alert"]: rule for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"] if "alert" in rule}

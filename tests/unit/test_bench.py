@@ -6,8 +6,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import 
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.baseline import Baseline
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.client import Client
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.judge import Judge
-from samples import point
 from support import DATA, needs_data
+from support.samples import point
 
 
 def verdicts(points, **settings):

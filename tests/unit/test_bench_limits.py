@@ -18,7 +18,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.baselin
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.judge import Judge
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import point
+from support.samples import point
 
 SOUND = {**dict.fromkeys(result.TOTALS, 8), "median_tpot_ms": 12.5, "mean_tpot_ms": 13, "mean_ttft_ms": 90}
 ODD = st.none() | st.integers() | st.floats() | st.text(max_size=3) | st.sampled_from([0, 1, 10**60, 1e-320, [], {}])

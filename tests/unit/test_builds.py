@@ -6,12 +6,11 @@ import shutil
 import sys
 from dataclasses import replace
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import guard, integrity
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.build import Build
 from ansible_collections.modelops.vllm.plugins.module_utils._service import builds
+from support import builders, still_host
 
 PACKAGES = "env/lib/python3.12/site-packages"
 FILES = {

@@ -2,7 +2,6 @@
 
 import re
 
-import builders
 import pytest
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit import answer
@@ -14,6 +13,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._spec import version
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import catalog
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
+from support import builders
 
 from lab.checkpoints import STORED
 from lab.places import CHECKOUT

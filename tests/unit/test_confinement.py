@@ -7,16 +7,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import builders
 import pytest
-import still_host
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import observe
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from ansible_collections.modelops.vllm.plugins.module_utils._host.network import Listener, Network
 from ansible_collections.modelops.vllm.plugins.module_utils._service import confinement, drift, gateway, placement
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import units
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import policy, status
+from support import builders, still_host, stored
 
 from lab.places import CHECKOUT
 
@@ -33,7 +31,7 @@ NIXL = {"kv-transfer-config": {"kv_connector": "NixlConnector"}}
 OFFLOAD = {"kv-transfer-config": '{"kv_connector": "OffloadingConnector"}'}
 CHECK = f"""
 import json, os, socket, subprocess, sys
-import builders, still_host
+from support import builders, still_host
 from {confinement.__package__} import confinement
 subprocess.run("ip link set lo up && ip address add 192.0.2.1/32 dev lo", shell=True, check=True)
 os.environ["PATH"] = ""  # no ss

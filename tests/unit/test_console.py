@@ -1,12 +1,12 @@
 """What the callback shows, under a clock of the test's own."""
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import check
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import details
 from ansible_collections.modelops.vllm.plugins.plugin_utils._report import care_text, gate_table
 from ansible_collections.modelops.vllm.plugins.plugin_utils._report.channel import Message
 from ansible_collections.modelops.vllm.plugins.plugin_utils._report.console import Console
+from support import builders
 
 HOSTS = [f"gpu{number}" for number in range(1, 21)]
 

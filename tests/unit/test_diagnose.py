@@ -8,7 +8,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.diagnose.line
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.diagnose.reader import diagnose
 from hypothesis import given
 from hypothesis import strategies as st
-from logs import (
+from support import DATA, needs_data
+from support.logs import (
     ANSWERED,
     CORE,
     OOM,
@@ -23,7 +24,6 @@ from logs import (
     said,
     worker_failed,
 )
-from support import DATA, needs_data
 
 BUG = "ZeroDivisionError: division by zero"
 DIED = "Worker proc VllmWorker-0 died unexpectedly (exit code: -9), shutting down executor."

@@ -5,8 +5,8 @@ import json
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.diagnose.reader import auto_fix_for, diagnose
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.diagnose.rules import RULES
-from logs import CORE, OOM, STARTED, TRACEBACK, failed_start, frame, said
 from support import DATA, needs_data
+from support.logs import CORE, OOM, STARTED, TRACEBACK, failed_start, frame, said
 
 # A made-up line for each kind that one line can prove.
 LINES = {

@@ -4,8 +4,6 @@ import json
 from dataclasses import replace
 
 import pytest
-import still_host
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._base import values
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths, systemd
@@ -13,6 +11,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._service import evid
 from ansible_collections.modelops.vllm.plugins.module_utils._service.gateway import Route
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import units
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.record import EMPTY
+from support import still_host, stored
 
 STORE = still_host.store()
 KNOWN = stored.record()

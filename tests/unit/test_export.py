@@ -1,6 +1,5 @@
 """A release, written as a profile and read back."""
 
-import builders
 import pytest
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -12,6 +11,7 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt imp
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support import builders
 
 BUILD, COMMIT = "a" * 40, "c" * 40
 HASHES = {"vllm": ["0" * 64], "torch": ["1" * 64, "2" * 64]}

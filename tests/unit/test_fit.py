@@ -6,11 +6,11 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit import we
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit.checkpoint import Checkpoint
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit.settings import GIB
 from ansible_collections.modelops.vllm.plugins.module_utils._weights import model_config
-from fits import checkpoint, fit
-from samples import LLAMA, real_config, real_tensors
 from support import DATA, needs_data, statuses
+from support.fits import checkpoint, fit
+from support.samples import LLAMA, real_config, real_tensors
 
-from benchmarks.observations import comparisons
+from lab.benchmarks.observations import comparisons
 from lab.checkpoints import STORED
 
 M25, M3, KIMI, GLM = "MiniMaxAI/MiniMax-M2.5", "MiniMaxAI/MiniMax-M3-MXFP8", "moonshotai/Kimi-K2.5", "zai-org/GLM-5-FP8"

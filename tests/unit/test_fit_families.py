@@ -2,10 +2,10 @@
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit.checkpoint import Checkpoint
-from fits import fit
-from samples import LLAMA
-from shapes import DELTA, SHAPES, shape
 from support import statuses
+from support.fits import fit
+from support.samples import LLAMA
+from support.shapes import DELTA, SHAPES, shape
 
 CONTEXT, BATCH = 65536, 1024
 MTP = {"speculative-config": {"method": "mtp", "num_speculative_tokens": 2}}

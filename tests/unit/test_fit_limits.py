@@ -12,9 +12,9 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.fit.settings 
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
 from ansible_collections.modelops.vllm.plugins.module_utils._weights import mistral_params, model_config
-from fits import fit
-from samples import LLAMA
-from shapes import SHAPES
+from support.fits import fit
+from support.samples import LLAMA
+from support.shapes import SHAPES
 
 from lab.checkpoints import STORED
 

@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from fits import fit
-from samples import LLAMA
-from shapes import SHAPES
+from support.fits import fit
+from support.samples import LLAMA
+from support.shapes import SHAPES
 
-from benchmarks.logged_starts import errors
+from lab.benchmarks.logged_starts import errors
 
 
 def part(name, config=LLAMA, layout="tp1", hardware="8x-h200", **more):

@@ -13,7 +13,6 @@ import random
 import zipfile
 
 import pytest
-import stored
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base import bounded
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -25,6 +24,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._weights import pick
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import manifest, selection, structure
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import profile, recipe
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import points, results, space, text_files
+from support import stored
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 SEED = os.environ.get("FUZZ_SEED", "0")

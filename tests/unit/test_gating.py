@@ -1,10 +1,10 @@
 """What is made of the gates' results. Ansible never clears a register, so some may be left from an earlier try."""
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import check
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import gating
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Command
+from support import builders
 
 SKIPPED = {"skipped": True}
 

@@ -3,9 +3,7 @@
 import json
 import sys
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._gates import gpus_gate
 from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus, hardware
@@ -14,8 +12,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._service import live
 from ansible_collections.modelops.vllm.plugins.module_utils._service.placement import Policy, choose_gpus, place
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.observed import Health
-from samples import LLAMA, folder_with
-from support import CHECKOUT, DATA, needs_data, run_module
+from support import CHECKOUT, DATA, builders, needs_data, run_module, still_host
+from support.samples import LLAMA, folder_with
 
 ECC = "ecc.errors.uncorrected.volatile.total"
 DESCRIPTION = ("uuid", "name", "memory.total", "memory.used", "compute_cap", "pstate")

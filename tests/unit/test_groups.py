@@ -7,9 +7,7 @@ import sys
 import threading
 from dataclasses import replace
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import network
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
@@ -20,7 +18,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._spec.record import 
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import groups, policy
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Outcome, Place
-from support import CHECKOUT
+from support import CHECKOUT, builders, still_host
 
 INVENTORY = {"all": ["a", "b", "c"], "pair": ["b", "a"]}
 STORED = Record.from_json(json.loads((CHECKOUT / "tests/fixtures/record-format-1.json").read_text()))

@@ -1,6 +1,5 @@
 """What nvidia-smi says of a host, and the gates that judge it."""
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._gates import gpus_gate
@@ -8,7 +7,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus, m
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
 from ansible_collections.modelops.vllm.plugins.module_utils._service.placement import Policy, choose_gpus
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
-from support import DATA, needs_data
+from support import DATA, builders, needs_data
 
 HEALTHY = {"iommu": "off", "shm_free_mib": 64000, "compilers": {}}
 

@@ -4,9 +4,7 @@ import itertools
 import socket
 import time
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._agent.control import Pivot
 from ansible_collections.modelops.vllm.plugins.module_utils._agent.observe import Question
 from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import check
@@ -15,7 +13,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from ansible_collections.modelops.vllm.plugins.module_utils._host.servers import Servers, Silent
 from ansible_collections.modelops.vllm.plugins.module_utils._service import liveness, reconcile
 from ansible_collections.modelops.vllm.plugins.plugin_utils._report import gate_table
-from support import serving
+from support import builders, serving, still_host
 
 PASSED = [check("x", "pass", "")]
 

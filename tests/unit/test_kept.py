@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware import Hardware
@@ -10,6 +9,7 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import diff
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import splits, status
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Outcome
+from support import builders
 
 OLD, NEW = "a" * 40, "b" * 40
 B300, RTX = (Hardware.parse(f"8x-{card}").gpus for card in ("b300", "rtx-pro-6000"))

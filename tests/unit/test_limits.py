@@ -6,7 +6,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._base import secrets
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import prompts
@@ -16,7 +15,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub import 
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import profile, recipe
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.settings import Settings
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import results, space, text_files
-from faulty_hub import INDEX
+from support import stored
+from support.faulty_hub import INDEX
 
 DEEP = '{"a":' * 1000 + "1" + "}" * 1000
 MANY = list(range(1, 5001))

@@ -1,10 +1,9 @@
 from dataclasses import replace
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import media
-from samples import LLAMA, folder_with
-from support import DATA, needs_data
+from support import DATA, builders, needs_data
+from support.samples import LLAMA, folder_with
 
 WITH_MEDIA = ("MiniMax-M3", "Qwen3.5", "gemma-3", "Kimi-K2.5")
 

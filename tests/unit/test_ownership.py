@@ -4,13 +4,11 @@ import grp
 import pwd
 
 import pytest
-import still_host
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import agent_units, control
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import accounts, ownership, paths, systemd
 from ansible_collections.modelops.vllm.plugins.module_utils._service import gateway
-from support import CHECKOUT, run_module
+from support import CHECKOUT, run_module, still_host, stored
 
 THEIRS = "[Service]\nExecStart=/usr/local/bin/mine\n"
 NAMES = [gateway.UNIT, *agent_units.NAMES]

@@ -1,9 +1,9 @@
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus
 from ansible_collections.modelops.vllm.plugins.module_utils._service.placement import Policy, choose_gpus
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
+from support import builders
 
 
 def cards(used=None, applications=""):

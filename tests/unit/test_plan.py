@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import values
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import commits
@@ -23,6 +22,7 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.plan import
 )
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.spec import ServiceSpec
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
+from support import builders
 
 SETTINGS = Settings("127.0.0.1", 18100, [], False, dict.fromkeys(("gateway", "watchdog", "host"), "same"))
 CARDS = Hardware.parse("8x-b300").gpus

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import Rollout
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.group import Group, Node
@@ -12,6 +11,7 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes impo
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import policy
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Command, Outcome, Place
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.policy import Move, Turn
+from support import builders
 
 OLD = builders.record("old")
 TROUBLE = ["refused", "failed", "rolled back", "ROLLBACK FAILED", "not answering", "exposed", "differs", "lost"]

@@ -1,12 +1,11 @@
 from concurrent.futures import Future
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host.clock import Clock
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.group import Group
 from ansible_collections.modelops.vllm.plugins.module_utils._switch.prestart import Prestart
+from support import builders, still_host
 
 CONFIG = "(APIServer pid=5) INFO [api_utils.py:9] non-default args: {}\n"
 ENGINE = "(EngineCore pid=7) INFO [core.py:9] Initializing a V1 LLM engine (v0.26.0) with config: model='m'\n"

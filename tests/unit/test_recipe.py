@@ -1,4 +1,3 @@
-import builders
 import pytest
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -6,8 +5,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._host.hardware impor
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.late_options import finalize_options
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.recipe import to_profile
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
-from samples import folder_with, stored_tensors
-from support import DATA, needs_data, run_module
+from support import DATA, builders, needs_data, run_module
+from support.samples import folder_with, stored_tensors
 
 from lab.checkpoints import STORED
 

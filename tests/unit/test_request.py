@@ -1,11 +1,11 @@
 """From a profile, a run's variables and a host's record to what the host should serve."""
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.repository import is_commit
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import catalog
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
+from support import builders
 
 COMMIT = "a" * 40
 

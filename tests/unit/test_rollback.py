@@ -1,10 +1,10 @@
 """Which release each host goes back to."""
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import Rollout
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired import rollback
+from support import builders
 
 
 def served(name, day, layout="tp1", *, rollout=None, is_undo=False, **serve):

@@ -4,14 +4,12 @@ import json
 import stat
 
 import pytest
-import still_host
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from ansible_collections.modelops.vllm.plugins.plugin_utils import _variables
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.settings import Settings
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes import Wishes
-from support import run_module
+from support import run_module, still_host, stored
 
 SECRET = "hunter22"
 LOGIN = f"http://ops:{SECRET}@127.0.0.1:9"

@@ -1,11 +1,10 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._host import gpus
 from ansible_collections.modelops.vllm.plugins.module_utils._service import placement, sharing
+from support import builders, still_host
 
 SHARE = "gpu-memory-utilization"
 

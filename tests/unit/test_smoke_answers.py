@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from scripted_vllm import FAMILIES, Model, smoke
+from support.scripted_vllm import FAMILIES, Model, smoke
 
 from lab.standin.answers import CAPITALS
 

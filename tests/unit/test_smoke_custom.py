@@ -1,14 +1,13 @@
 """A profile's own checks."""
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._switch import jobs, steps
 from ansible_collections.modelops.vllm.plugins.module_utils._switch.nodes import SingleNode
 from ansible_collections.modelops.vllm.plugins.module_utils._switch.smoke_test import SmokeTest
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.gate_settings import gate_settings
-from scripted_vllm import Model, smoke
+from support import builders, still_host
+from support.scripted_vllm import Model, smoke
 
 ASK = {"messages": [{"role": "user", "content": "Greet {{ name }}"}]}
 GREETS = {"name": "greets", "request": ASK, "assert": "contains(choices[0].message.content, '{{ name }}')"}

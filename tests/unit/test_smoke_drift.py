@@ -2,11 +2,11 @@
 
 import json
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import arguments
-from scripted_vllm import Model, outcome, smoke
+from support import builders
+from support.scripted_vllm import Model, outcome, smoke
 
 
 @pytest.fixture(scope="module")

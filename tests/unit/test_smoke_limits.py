@@ -20,7 +20,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import 
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripted_vllm import Model, events, smoke
+from support.scripted_vllm import Model, events, smoke
 
 CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
 SCRAPS = st.lists(st.sampled_from([*'<>|/[]{}`"\\_: \n\uff5c▁◁\ud800', "think", "tool_call", "Paris", "s"])).map(

@@ -7,8 +7,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base import bounded
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import screen, special_tokens
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted_vllm import DSML, FAMILIES, OTHER_FAMILIES, Model, smoke
 from support import DATA, needs_data
+from support.scripted_vllm import DSML, FAMILIES, OTHER_FAMILIES, Model, smoke
 
 BAR = "\uff5c"
 FENCE = "`" * 3

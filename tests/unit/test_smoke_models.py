@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
-from scripted_vllm import FAMILIES, THOUGHT, Model, smoke
+from support.scripted_vllm import FAMILIES, THOUGHT, Model, smoke
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
 ALWAYS = ["fact", "code", "stream", "load", "drift"]

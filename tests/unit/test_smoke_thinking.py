@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
-from scripted_vllm import FAMILIES, OTHER_FAMILIES, Model, smoke
 from support import DATA, needs_data
+from support.scripted_vllm import FAMILIES, OTHER_FAMILIES, Model, smoke
 
 EVERY_FAMILY = {**FAMILIES, **OTHER_FAMILIES}
 MISTRAL = {"tokenizer-mode": "mistral", "reasoning-parser": "mistral"}

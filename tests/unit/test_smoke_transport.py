@@ -11,7 +11,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import 
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint import Endpoint
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import suite
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
-from scripted_vllm import smoke
+from support.scripted_vllm import smoke
 
 LISTING = {"data": [{"id": "default"}]}
 CHUNK = b'data: {"choices": [{"index": 0, "delta": {"content": "Paris"}}]}\n\n'

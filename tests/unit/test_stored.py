@@ -3,10 +3,7 @@
 import json
 import shutil
 
-import builders
 import pytest
-import still_host
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import environment
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
@@ -22,7 +19,7 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._report import gate_
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import ending, status, workflow
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import results, text_files
-from support import CHECKOUT
+from support import CHECKOUT, builders, still_host, stored
 
 STORE = still_host.store()
 HOST = STORE.host

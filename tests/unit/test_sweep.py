@@ -6,7 +6,6 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-import builders
 import pytest
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -22,8 +21,8 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import (
     winners,
 )
 from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep.points import matched_pairs, pareto
-from samples import point
-from support import CHECKOUT, DATA, needs_data
+from support import CHECKOUT, DATA, builders, needs_data
+from support.samples import point
 
 SMALL = {"layouts": "tp4, tp8-ep, tp2", "speculative": [False, True], "lengths": "1k/1k", "concurrency": "1,2"}
 ENGINE = {"id": "e", "version": "0.26.0", "source": "0.26.0", "path": "/e"}

@@ -1,10 +1,9 @@
 """The text of a replica's unit."""
 
-import builders
 import pytest
-import still_host
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import agent_units
 from ansible_collections.modelops.vllm.plugins.module_utils._service import unit_text
+from support import builders, still_host
 
 pytestmark = pytest.mark.usefixtures("host_paths")
 

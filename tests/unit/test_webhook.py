@@ -1,13 +1,12 @@
 import json
 import threading
 
-import builders
 import pytest
 from ansible_collections.modelops.vllm.plugins.plugin_utils._report import webhook
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import ending
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Outcome
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
-from support import serving
+from support import builders, serving
 
 SECRET = "/services/T0/B0/s3cr3t"
 

@@ -2,7 +2,6 @@
 
 import json
 
-import builders
 import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
@@ -14,9 +13,9 @@ from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.wishes impo
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import planning, workflow
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.attempt import Command
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
-from awx_jobs import Untrusted
-from support import serving
-from wheel_index import NEW, OLD
+from support import builders, serving
+from support.awx_jobs import Untrusted
+from support.wheel_index import NEW, OLD
 
 MODEL, DRAFT = "MiniMaxAI/MiniMax-M3-MXFP8", "Inferact/MiniMax-M3-EAGLE3"
 NOW, THEN = "new tp1 (new)", "old tp1 (old)"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 import yaml
-from awx_jobs import TOKEN, Controller
-from faulty_hub import FaultyHub, checkpoint
 from support import CHECKOUT, serving
-from wheel_index import NEW, OLD, WheelIndex
+from support.awx_jobs import TOKEN, Controller
+from support.faulty_hub import FaultyHub, checkpoint
+from support.wheel_index import NEW, OLD, WheelIndex
 
 from lab.drive import BIN, environment
 from lab.places import SSH_KEY

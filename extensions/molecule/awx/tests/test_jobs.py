@@ -4,10 +4,10 @@ import json
 import time
 
 import pytest
-import stored
-from awx_jobs import KEY
-from awx_rules import TEMPLATES, WORKFLOW
-from wheel_index import OLD
+from support import stored
+from support.awx_jobs import KEY
+from support.awx_rules import TEMPLATES, WORKFLOW
+from support.wheel_index import OLD
 
 from lab.client import ask, session
 from lab.drive import gateway, lab, put, record, shell

@@ -1,4 +1,4 @@
-from awx_apply import SITE, apply, prepared
+from support.awx_apply import SITE, apply, prepared
 
 
 def test_applying_the_objects_again_writes_none():

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import manual
 import yaml
+from support import manual
 
 from lab.drive import GATEWAY_PORT, environment, record
 from lab.hosts import Host

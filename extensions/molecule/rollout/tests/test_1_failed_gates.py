@@ -3,7 +3,7 @@
 import re
 
 import pytest
-import stored
+from support import stored
 
 from lab.drive import put, record, shell
 

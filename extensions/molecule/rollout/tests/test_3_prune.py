@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from releases import Shelf
+from support.releases import Shelf
 
 from lab.drive import put, shell
 

@@ -2,9 +2,9 @@
 
 import json
 
-from faulty_hub import FaultyHub, checkpoint
 from support import serving
-from wheel_index import NEW, OLD, WheelIndex
+from support.faulty_hub import FaultyHub, checkpoint
+from support.wheel_index import NEW, OLD, WheelIndex
 
 from lab.drive import shell, wait_for
 

@@ -6,8 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import stored
-from support import PUBLIC_VARIABLES
+from support import PUBLIC_VARIABLES, stored
 
 from lab.client import ask, session
 from lab.drive import gateway, put, record, shell, wait_for

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import FakeHub, serving
-from wheel_index import wheel
+from support.wheel_index import wheel
 
 from lab import toolkit
 from lab.checkpoints import tiny

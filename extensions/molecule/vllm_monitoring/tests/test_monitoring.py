@@ -5,9 +5,9 @@ import json
 import re
 import subprocess
 
-import dashboard
 import pytest
 import requests
+from support import dashboard
 
 from lab.client import session
 from lab.drive import Run, put, shell, wait_for

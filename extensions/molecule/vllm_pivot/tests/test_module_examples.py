@@ -1,7 +1,7 @@
 """The examples of the modules that need a host that serves."""
 
-import examples
 import pytest
+from support import examples
 
 from lab.client import ask
 from lab.drive import gateway

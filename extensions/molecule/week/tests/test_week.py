@@ -8,11 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import manual
 import pytest
 import yaml
-from support import serving
-from wheel_index import NEW, OLD, WheelIndex
+from support import manual, serving
+from support.wheel_index import NEW, OLD, WheelIndex
 
 from lab import wheels
 from lab.drive import GATEWAY_PORT, environment, put, record, shell

@@ -13,9 +13,9 @@ from unittest import mock
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint import Endpoint
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import suite
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
-from support import serving
 
 from lab.standin import answers
+from support import serving
 
 THOUGHT = "The user wants something simple, so I will be brief."
 NS = "]<]minimax[>["

@@ -6,9 +6,9 @@ import math
 import re
 
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import counters, measure
-from support import DATA
 
 from lab.checkpoints import INDEX, STORED, shard
+from support import DATA
 
 BYTES = {"BF16": 2, "F32": 4, "F8_E4M3": 1, "U8": 1, "I32": 4}
 LLAMA = {

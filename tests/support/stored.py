@@ -5,6 +5,7 @@ import shutil
 
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths, systemd
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.record import Record
+
 from support import CHECKOUT
 
 FOLDER = CHECKOUT / "tests/fixtures/0.4.0"

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 import yaml
 
-CHECKOUT = Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 COLLECTIONS = CHECKOUT / "playbooks/collections"
 DATA = CHECKOUT.parent / "shared/data"
 PUBLIC_VARIABLES = {

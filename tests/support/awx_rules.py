@@ -4,6 +4,7 @@ import re
 
 import jinja2
 import yaml
+
 from support import CHECKOUT
 
 DEFAULT_TYPES = {

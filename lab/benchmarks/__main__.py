@@ -1,4 +1,4 @@
-"""python -m benchmarks [NAME ...]. Without a name, all run that need no card."""
+"""python -m lab.benchmarks [NAME ...]. Without a name, all run that need no card."""
 
 from __future__ import annotations
 

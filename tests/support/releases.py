@@ -2,14 +2,12 @@
 
 import itertools
 
-import builders
-import still_host
-import stored
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._engine import environment
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.manifest import entries
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.store import Store
-from support import FakeHub
+
+from support import FakeHub, builders, still_host, stored
 
 NUMBERS = itertools.count()
 

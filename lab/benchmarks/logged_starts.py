@@ -1,4 +1,4 @@
-"""The fit against start logs that its constants were not taken from: python -m benchmarks.logged_starts"""
+"""The fit against start logs that its constants were not taken from: python -m lab.benchmarks.logged_starts"""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 import yaml
+
 from support import CHECKOUT
 
 # Their examples need a host that serves, and run in the scenario vllm_pivot. All others run in tests/playbooks.

@@ -8,10 +8,9 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from awx_api import Api
-from support import CHECKOUT, serving
-
 from lab.drive import BIN, environment
+from support import CHECKOUT, serving
+from support.awx_api import Api
 
 SITE = {
     "vllm_awx_scm_url": "https://git.example.com/modelops/vllm.git",

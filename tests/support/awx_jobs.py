@@ -9,10 +9,10 @@ import subprocess
 from dataclasses import dataclass
 
 import yaml
-from awx_rules import CREDENTIAL_TYPES, NODES, TEMPLATES, WORKFLOW, injected, launch_faults, questions
-from support import CHECKOUT
 
 from lab.drive import environment
+from support import CHECKOUT
+from support.awx_rules import CREDENTIAL_TYPES, NODES, TEMPLATES, WORKFLOW, injected, launch_faults, questions
 
 TOKEN, KEY = "hf_labTokenThatMustStayHidden", "lab-key-that-must-stay-hidden"
 CREDENTIALS = {"Hugging Face token": {"token": TOKEN}, "vLLM API key": {"api_key": KEY}}
