@@ -33,7 +33,7 @@ def prepared():
 def apply(api, site):
     variables = json.dumps({**site, "ansible_python_interpreter": sys.executable})
     command = [BIN / "ansible-playbook", "-i", "localhost,", "-c", "local", "playbooks/awx.yml", "-e", variables]
-    env = {**environment(), "ANSIBLE_COLLECTIONS_PATH": str(_collections()), "no_proxy": "127.0.0.1"}
+    env = {**environment(), "ANSIBLE_COLLECTIONS_PATH": str(collections()), "no_proxy": "127.0.0.1"}
     # There is no TLS here, yet each request would load every certificate of the machine.
     env.update(CONTROLLER_VERIFY_SSL="false", SSL_CERT_FILE=os.devnull)
     with serving(api) as url:
@@ -43,7 +43,7 @@ def apply(api, site):
         )
 
 
-def _collections():
+def collections():
     """Kept with the Python environment, so that awx.awx is downloaded once."""
     folder = Path(sys.prefix, "awx-24.6.1")
     if not folder.exists():

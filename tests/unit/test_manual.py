@@ -48,3 +48,10 @@ def test_the_readme_names_every_page():
 def test_the_changelog_ends_at_this_version():
     releases = yaml.safe_load((CHECKOUT / "changelogs/changelog.yaml").read_text())["releases"]
     assert list(releases)[-1] == yaml.safe_load((CHECKOUT / "galaxy.yml").read_text())["version"]
+
+
+def test_a_scenario_types_the_commands_of_each_guide():
+    guides = re.findall(r"\(docs/(.*?)\)", PAGES[0].read_text().split("| Guides |")[1].split("\n\n")[0])
+    tests = "".join(path.read_text() for path in CHECKOUT.glob("extensions/molecule/*/tests/*.py"))
+    assert len(guides) > 10
+    assert [name for name in guides if not re.search(rf'(sections|guide)\("{name}"', tests)] == []

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from .._base.errors import Refusal
 from .._host import paths
 from .._service import gateway
+from .._service.notebook import Notebook
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, id_of, label
 from .._spec.observed import Setback, SetbackKind
@@ -84,10 +85,12 @@ def _note(store: ServiceStore, what: str, text: str, **more: bool) -> None:
     """The caller holds the host's mutex."""
     services = _read(store)
     services.setdefault(store.service, {})[what] = {"time": store.host.clock.stamp(), "text": text, **more}
-    store.host.disk.write_json(paths.OUTCOMES, {"format": FORMAT, "services": services})
+    _notebook(store).write(services)
 
 
 def _read(store: ServiceStore) -> dict[str, Any]:
-    with contextlib.suppress(ValueError, LookupError, TypeError):  # missing or damaged
-        return dict(store.host.disk.read_json(paths.OUTCOMES)["services"])
-    return {}
+    return _notebook(store).read() or {}
+
+
+def _notebook(store: ServiceStore) -> Notebook[dict[str, Any]]:
+    return Notebook(store.host.disk, paths.OUTCOMES, FORMAT, "services", dict)

@@ -9,6 +9,7 @@ from .._base import values
 from .._base.bounded import abridged
 from .._host import paths
 from .host import Host
+from .notebook import Notebook
 
 FORMAT = 1
 KEPT = 500
@@ -35,11 +36,15 @@ def note(host: Host, service: str, run: str, **told: str) -> None:
     with contextlib.suppress(OSError), host.disk.locked(paths.HISTORY_LOCK):
         entries = {(each.run, each.service): each for each in read(host)}
         entries[run, service] = replace(entries.get((run, service), Entry(run, service, host.clock.stamp())), **told)
-        host.disk.write_json(paths.HISTORY, {"format": FORMAT, "entries": values.to_json([*entries.values()][-KEPT:])})
+        _notebook(host).write(values.to_json([*entries.values()][-KEPT:]))
 
 
 def read(host: Host) -> list[Entry]:
     """Oldest first."""
-    with contextlib.suppress(ValueError, LookupError, TypeError):  # missing or damaged
-        return [values.from_json(Entry, each) for each in host.disk.read_json(paths.HISTORY)["entries"]]
-    return []
+    return _notebook(host).read() or []
+
+
+def _notebook(host: Host) -> Notebook[list[Entry]]:
+    return Notebook(
+        host.disk, paths.HISTORY, FORMAT, "entries", lambda all_: [values.from_json(Entry, it) for it in all_]
+    )

@@ -4,9 +4,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -14,7 +11,7 @@ from support import manual, serving
 from support.wheel_index import NEW, OLD, WheelIndex
 
 from lab import wheels
-from lab.drive import GATEWAY_PORT, environment, put, record, shell
+from lab.drive import GATEWAY_PORT, put, record, shell
 from lab.hosts import Host
 from lab.places import CHECKOUT, SSH_KEY
 from lab.roles import STANDIN
@@ -40,28 +37,6 @@ systemctl list-units --all --plain --no-legend 'vllm*' 'modelops*'
 """
 # What packages make when they are installed.
 THEIRS = r"haproxy|__pycache__|^/etc/alternatives|^/var/lib/systemd"
-
-
-class Operator:
-    def __init__(self, home):
-        self.home, self.folder = home, home / "empty"
-        manual.build_tarball(self.folder)
-
-    def types(self, script, status=0):
-        """In a shell that keeps the first pivot's environment and key."""
-        again = "[ ! -d venv ] || . venv/bin/activate; [ ! -e ../key ] || export VLLM_API_KEY=$(cat ../key)\n"
-        own = {"HOME": str(self.home), "PATH": f"{Path(sys.base_prefix, 'bin')}:{os.defpath}", "PWD": str(self.folder)}
-        done = subprocess.run(
-            ["bash", "-ec", f'{again}{script}\necho "$VLLM_API_KEY" > ../key'],
-            cwd=self.folder,
-            env={**environment(), **own, "no_proxy": f"{ONE.address},127.0.0.1,{os.environ.get('no_proxy', '')}"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert bool(done.returncode) == bool(status), done.stdout[-6000:] + done.stderr[-2000:]
-        return done.stdout
 
 
 def publish(index, commit, folder):
@@ -94,7 +69,8 @@ def world():
 
 
 def test_a_week(tmp_path, world):
-    (index, webhook, posted), operator, week = world, Operator(tmp_path), manual.sections("releases.md", NAMES)
+    index, webhook, posted = world
+    operator, week = manual.Operator(tmp_path, ONE), manual.sections("releases.md", NAMES)
     lab = yaml.safe_load((CHECKOUT / "inventory/lab/group_vars/vllm.yml").read_text()) | STANDIN
     lab = {name: value for name, value in lab.items() if name not in LAB_ONLY}
     own = {

@@ -1,0 +1,5 @@
+---
+vllm:
+  hosts:
+    lab84:
+    lab85:

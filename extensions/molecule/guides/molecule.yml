@@ -1,0 +1,4 @@
+---
+# The guides' commands, typed as an operator would. The tests do the pivots, so there is nothing to converge.
+scenario:
+  test_sequence: [destroy, create, prepare, verify, destroy]
