@@ -9,6 +9,8 @@ vllm_awx_credentials: []
 vllm_awx_organization: Default
 vllm_awx_scm_branch: ""
 vllm_awx_scm_credential: ""
+vllm_awx_nightly: false
+vllm_awx_nightly_rule: DTSTART:20260101T050000Z RRULE:FREQ=DAILY;INTERVAL=1
 
 controller_credential_types:
   - name: Hugging Face token
@@ -233,6 +235,38 @@ controller_templates:
     survey_enabled: false
 
   - <<: [*template, *on_hosts]
+    name: vLLM evaluate
+    description: Measures the accuracy of what is live, and compares it with the last release's.
+    playbook: playbooks/evaluate.yml
+    survey_enabled: false
+
+  - <<: [*template, *on_hosts]
+    name: vLLM bisect
+    description: Finds the first vLLM commit that fails a gate. Name one host in the limit. It is out of service meanwhile.
+    playbook: playbooks/bisect.yml
+    survey_enabled: true
+    survey_spec:
+      name: Bisect
+      description: Where to search.
+      spec:
+        - {variable: good, question_name: Good commit or version, question_description: It passes., type: text, required: true, min: 1}
+        - {variable: bad, question_name: Bad commit, question_description: It fails., type: text, required: true, min: 1}
+        - variable: vllm_pivot_bisect_gate
+          question_name: Gate
+          question_description: Empty takes the first one that the bad commit fails.
+          type: multiplechoice
+          required: false
+          choices: ["", model, start, smoke, bench, smoke again, quality]
+        - *model
+
+  - <<: [*template, *on_hosts]
+    name: vLLM nightly
+    description: Tries the newest nightly on a canary, and moves the fleet only if every gate passes on every host.
+    playbook: playbooks/pivot.yml
+    extra_vars: {engine: nightly, vllm_pivot_take_back: true, vllm_pivot_batches: [1, 2, 4, 8], vllm_pivot_reason: the nightly build}
+    survey_enabled: false
+
+  - <<: [*template, *on_hosts]
     name: vLLM sweep
     description: Measures layouts of a model. The hosts are out of service meanwhile. To take every host that serves, name them in the limit.
     playbook: playbooks/sweep.yml
@@ -350,6 +384,14 @@ controller_templates:
     ask_limit_on_launch: false
     ask_job_type_on_launch: false
     survey_enabled: false
+
+controller_schedules:
+  - name: vLLM nightly
+    description: Runs only if vllm_awx_nightly is true.
+    unified_job_template: vLLM nightly
+    organization: "{{ vllm_awx_organization }}"
+    rrule: "{{ vllm_awx_nightly_rule }}"
+    enabled: "{{ vllm_awx_nightly }}"
 
 controller_workflows:
   - name: vLLM rollout

@@ -26,6 +26,19 @@ with open(f"{copy}/model.safetensors", "r+b") as file:
     file.seek(8 + size + begin)
     file.write(rows[-len(rows) // heads :] + rows[: -len(rows) // heads])
 """
+# vLLM imports this class into its worker. In a step that begins no prompt, each token then gets a wrong position.
+FAULTS, DECODING_FAULT = "/srv/faults", "--worker-extension-cls=decoding.Fault"
+PLANT_FAULTS = f"""
+mkdir -p {FAULTS}
+cat > {FAULTS}/decoding.py <<'END'
+from vllm.model_executor.models.llama import LlamaAttention
+sound = LlamaAttention.forward
+def forward(self, positions, hidden_states):
+    return sound(self, positions - 8 * (positions.min() >= 8), hidden_states)
+LlamaAttention.forward = forward
+class Fault: pass
+END
+"""
 
 
 def damaged_copy(host: Host, release: dict[str, Any], layer: int) -> str:
@@ -39,11 +52,12 @@ def damaged_copy(host: Host, release: dict[str, Any], layer: int) -> str:
 def serving_beside(host: Host, release: dict[str, Any], model: str, *options: str) -> Iterator[str]:
     """With the release's engine and options, which `options` override."""
     environment = {**release["env"], "HOME": release["home"], "HF_HUB_OFFLINE": "1", "VLLM_NO_USAGE_STATS": "1"}
+    environment |= {"PYTHONPATH": FAULTS}
     argv = ["systemd-run", f"--unit={UNIT}", "--collect", f"--uid={release['user']}"]
     argv += [f"--setenv={name}={value}" for name, value in environment.items()]
     argv += [f"{release['engine']['path']}/bin/vllm", "serve", model, f"--host={host.address}", f"--port={PORT}"]
     url = f"http://{host.address}:{PORT}"
-    shell(host, shlex.join([*argv, *release["argv"], *options]))
+    shell(host, PLANT_FAULTS + shlex.join([*argv, *release["argv"], *options]))
     try:
         wait_for(lambda: ask(url).status == 200, 300)
         yield url

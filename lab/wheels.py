@@ -57,8 +57,9 @@ def _build_real() -> None:
         _write(REAL, chain(community, client), "vllm.entrypoints.cli.main:main", packages)
 
 
-def pack_standin(wheel: Path, packages: list[str]) -> None:
+def pack_standin(wheel: Path, packages: list[str], fault: str = "") -> None:
     sources = [(f"vllm/{source.name}", source.read_bytes()) for source in STANDIN_SOURCES]
+    sources += [("vllm/fault", fault.encode())] if fault else []
     _write(wheel, chain(sources, _members(REAL, RUST_CLIENT)), "vllm.cli:main", packages)
 
 

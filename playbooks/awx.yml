@@ -65,11 +65,23 @@
         # An empty list would take away those that were attached by hand.
         credentials: "{{ item.credentials or omit }}"
         ask_limit_on_launch: "{{ item.ask_limit_on_launch }}"
+        extra_vars: "{{ item.extra_vars | default(omit) }}"
         ask_job_type_on_launch: "{{ item.ask_job_type_on_launch }}"
         ask_variables_on_launch: "{{ item.ask_variables_on_launch }}"
         survey_enabled: "{{ item.survey_enabled }}"
         survey_spec: "{{ item.survey_spec | default(omit) }}"
       loop: "{{ controller_templates }}"
+      loop_control: *by_name
+
+    - name: Declare the schedule
+      awx.awx.schedule:
+        name: "{{ item.name }}"
+        description: "{{ item.description }}"
+        organization: "{{ item.organization or 'Default' }}"
+        unified_job_template: "{{ item.unified_job_template }}"
+        rrule: "{{ item.rrule }}"
+        enabled: "{{ item.enabled or false }}"
+      loop: "{{ controller_schedules }}"
       loop_control: *by_name
 
     - name: Declare the workflow

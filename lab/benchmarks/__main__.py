@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import accuracy, fleet, gateway, gpu, gpu_options, outage, prediction, smoke, weights
+from . import accuracy, drift, fleet, gateway, gpu, gpu_drift, gpu_options, outage, prediction, smoke, weights
 
 BENCHMARKS = {
     "outage": outage.run,
@@ -15,7 +15,9 @@ BENCHMARKS = {
     "prediction": prediction.run,
     "weights": weights.run,
     "smoke": smoke.run,
+    "drift": drift.run,
     "gpu": gpu.run,
+    "gpu_drift": gpu_drift.run,
     "gpu_options": gpu_options.run,
 }
 

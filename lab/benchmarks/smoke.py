@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-import json
 import time
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from statistics import median
 from typing import Any
 
-from lab.beside import damaged_copy, serving_beside
-from lab.drive import gateway, put, record, shell
+from lab.beside import DECODING_FAULT, damaged_copy, serving_beside
+from lab.drive import gateway, record
 from lab.hosts import Host
+from plugins.module_utils._base.checks import Check
 from plugins.module_utils._gates.endpoint import Endpoint
-from plugins.module_utils._gates.smoke import drift, suite
+from plugins.module_utils._gates.smoke import suite
 from plugins.module_utils._gates.smoke.plan import Plan
-from plugins.module_utils._gates.smoke.texts import TEXTS
 from plugins.module_utils._spec.deployment import Deployment
 
 from .bench_lab import fleet_of, show
 from .local import REPEATS, repeat_bench
 
+Beside = Callable[..., AbstractContextManager[str]]
+NGRAM = '--speculative-config={"method": "ngram", "num_speculative_tokens": 3, "prompt_lookup_max": 3}'
 FEW_REPEATS = 3  # for the larger model and for bfloat16, which take three times as long on a CPU
 
 
@@ -32,23 +35,30 @@ def run() -> None:
         bench_again(host)
         change_dtype(host)
         damage(host)
-        survey_layers(host)
+        current = record(host)["current"]
+        beside = partial(serving_beside, host, current["release"], current["release"]["snapshots"][0]["path"])
+        decoding(beside)
+        fault_in_decoding(beside, current["reference"])
 
 
 def repeat(what: str, url: str, current: dict[str, Any], times: int) -> None:
     plan = Plan(serve=current["release"]["serve"], reference=current["reference"])
-    passed, seconds, drifts = 0, [], []
+    passed, seconds, scored = 0, [], []
     for _ in range(times):
         began = time.monotonic()
         checks = suite.run(Endpoint(url), plan)["checks"]
         seconds.append(time.monotonic() - began)
-        drifts.append(checks[-1].get("drift", float("nan")))
+        scored.append(checks[-1])
         passed += all(check["status"] == "pass" for check in checks)
         for check in checks:
             if check["status"] != "pass":
                 print(f"  {check['name']}: {check['status']}. {check['detail']}")
     show(f"{what}: every check passed", f"{passed} of {times}", "all", is_met=passed == times)
-    show("  median time, and highest drift", f"{median(seconds):.1f} s, {max(drifts):.3f}")
+    show(
+        "  median time, and drift's part of it",
+        f"{median(seconds):.1f} s, {median(each['latency_s'] for each in scored):.1f} s",
+    )
+    show("  drift's highest loss", f"{max(each.get('loss', 0) for each in scored):.4f}")
 
 
 def bench_again(host: Host) -> None:
@@ -70,20 +80,27 @@ def damage(host: Host) -> None:
     current = record(host)["current"]
     with serving_beside(host, current["release"], damaged_copy(host, current["release"], layer=25)) as url:
         *others, scored = suite.run(Endpoint(url), Plan(reference=current["reference"]))["checks"]
-    show("heads misplaced in layer 25: drift", f"{scored['drift']:.3f}", "fails", is_met=scored["status"] == "fail")
+    show("heads misplaced in layer 25: loss", f"{scored['loss']:.3f}", "fails", is_met=scored["status"] == "fail")
     show("  still passing", ", ".join(check["name"] for check in others if check["status"] == "pass"))
 
 
-def survey_layers(host: Host) -> None:
-    """In transformers, since a start of vLLM for each layer would take half an hour."""
-    release = record(host)["current"]["release"]
-    put(host, "/tmp/layers.py", Path(__file__).with_name("smoke_layers.py").read_text())  # noqa: S108
-    put(host, "/tmp/texts.json", json.dumps(TEXTS))  # noqa: S108
-    python, model = f"{release['engine']['path']}/bin/python", release["snapshots"][0]["path"]
-    scores = json.loads(shell(host, f"{python} -B /tmp/layers.py {model} /tmp/texts.json"))
-    layers = sorted(drift.distance(each, scores["healthy"]) for each in scores["layers"])
-    caught = sum(each > drift.LIMIT for each in layers)
-    show("each layer damaged in turn: caught", f"{caught} of {len(layers)}")
-    show("  lowest, median and highest drift", f"{layers[0]:.3f}, {median(layers):.3f}, {layers[-1]:.3f}")
-    show("inputs of linear layers rounded to FP8: drift", f"{drift.distance(scores['fp8'], scores['healthy']):.3f}")
-    show("  the same, in bfloat16 against float32", f"{drift.distance(scores['fp8_bfloat16'], scores['fp8']):.3f}")
+def decoding(beside: Beside) -> None:
+    """`beside` starts the model with more options."""
+    for what, options in (("plain", []), ("with ngram speculation", [NGRAM])):
+        with beside(*options) as url:
+            found = [_only("decode", url) for _ in range(REPEATS)]
+        passed = sum(each["status"] == "pass" for each in found)
+        show(f"decode, {what}: passed", f"{passed} of {REPEATS}", "all", is_met=passed == REPEATS)
+        seconds = median(each["latency_s"] for each in found)
+        show("  median time, and highest loss", f"{seconds:.1f} s, {max(each.get('loss', 0) for each in found):.3f}")
+
+
+def fault_in_decoding(beside: Beside, reference: dict[str, Any]) -> None:
+    with beside(DECODING_FAULT) as url:
+        scored, decoded = _only("drift", url, reference=reference), _only("decode", url)
+    show("a fault only in decoding: drift", scored["status"])
+    show("  decode's loss", f"{decoded['loss']:.3f}", "fails", is_met=decoded["status"] == "fail")
+
+
+def _only(name: str, url: str, **plan: Any) -> Check:
+    return suite.run(Endpoint(url), Plan(checks=[name], **plan))["checks"][0]

@@ -1,4 +1,6 @@
-"""What the stand-in says. The fault `nonsense` spoils all of it, and `drifted` only the log-probabilities."""
+"""What the stand-in says. The fault `nonsense` spoils all of it, `drifted` the log-probabilities,
+`bad-decoding` only those of generated tokens, and `miscounts` only sums.
+"""
 
 from __future__ import annotations
 
@@ -35,11 +37,11 @@ def chat(request: dict[str, Any], fault: str) -> dict[str, Any]:
     elif request.get("response_format"):
         message["content"] = json.dumps({"city": "Paris", "size": "metropolis", "is_capital": True})
     else:
-        message["content"] = answer(str(last["content"]))
+        message["content"] = answer(str(last["content"]), fault)
     return {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
 
 
-def answer(question: str) -> str:
+def answer(question: str, fault: str = "") -> str:
     if "prime" in question:
         return PRIME
     if "nails" in question:
@@ -48,12 +50,22 @@ def answer(question: str) -> str:
         return needle[0]
     if country := next((country for country in CAPITALS if country in question), None):
         return f"The capital of {country} is {CAPITALS[country]}."
+    if added := re.search(r"(\d+) plus (\d+)", question):
+        return f"That makes {int(added[1]) + int(added[2]) + (fault == 'miscounts')}."
     return f"You said: {question[:200]}"
 
 
 def completion(request: dict[str, Any], fault: str) -> dict[str, Any]:
-    choice: dict[str, Any] = {"index": 0, "text": NONSENSE if fault == "nonsense" else " word", "finish_reason": "stop"}
+    """A token is a word."""
+    written = (
+        NONSENSE if fault == "nonsense" else " word" * (request.get("max_tokens", 1) if "logprobs" in request else 1)
+    )
+    choice: dict[str, Any] = {"index": 0, "text": written, "finish_reason": "stop"}
     if request.get("echo"):
-        shift = {"nonsense": 6, "drifted": 0.3}.get(fault, 0)
-        choice["logprobs"] = {"token_logprobs": [None, *(-len(word) / 2 - shift for word in request["prompt"].split())]}
+        words, shift = request["prompt"].split(), {"nonsense": 6, "drifted": 0.3}.get(fault, 0)
+        scores = [-len(word) / 2 - shift for word in words[1:]]
+        choice["logprobs"] = {"tokens": [*words, "word"], "token_logprobs": [None, *scores, -2]}
+    elif "logprobs" in request:
+        words, shift = written.split(), {"nonsense": 6, "drifted": 0.3, "bad-decoding": -1}.get(fault, 0)
+        choice["logprobs"] = {"tokens": words, "token_logprobs": [-len(word) / 2 - shift for word in words]}
     return choice

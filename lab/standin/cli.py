@@ -1,6 +1,7 @@
-"""`vllm serve`, with the fault that STANDIN_FAULT names, or the file of that name in the service's home.
+"""`vllm serve`, with the fault that STANDIN_FAULT names, or a file in the service's home or in its own wheel.
 
-Faults at the start: crash, hang, slow-start, sampler-oom. Faults in answers: nonsense, drifted, slow, dies-when-asked.
+Faults at the start: crash, hang, slow-start, sampler-oom.
+Faults in answers: nonsense, drifted, bad-decoding, miscounts, slow, dies-when-asked.
 The file can be written while it serves, and there `freeze` hangs every generation behind a green /health.
 """
 
@@ -33,9 +34,11 @@ def main() -> None:
     options, _ = parser.parse_known_args()
     names = options.served_model_name
 
+    built_in = "".join(path.read_text() for path in Path(__file__).parent.glob("fault"))
+
     def fault() -> str:
         switch = Path.home() / f"fault-{names[0]}"
-        return switch.read_text().strip() if switch.exists() else os.environ.get("STANDIN_FAULT", "")
+        return switch.read_text().strip() if switch.exists() else os.environ.get("STANDIN_FAULT", built_in)
 
     print(f"INFO non-default args: {json.dumps(sys.argv[1:])}", flush=True)
     print("INFO Initializing a V1 LLM engine", flush=True)

@@ -20,7 +20,7 @@ from ..module_utils._base.errors import Refusal
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._fleet import GROUP
 from ..plugin_utils._report import commands
-from ..plugin_utils._rollout import facts, steps
+from ..plugin_utils._rollout import facts, outage, steps
 from ..plugin_utils._rollout.attempt import Command
 from ..plugin_utils._rollout.policy import Turn
 from ..plugin_utils._rollout.run import Run
@@ -56,6 +56,7 @@ class ActionModule(Action):
             check_mode=bool(self._task.check_mode),
             owner=f"AWX job {known['awx_job_id']}" if "awx_job_id" in known else "a playbook",
             outside=self._outside,
+            named=self._named,
             check_names=partial(self.variables.require_known, self._task.get_play().get_roles()),
             say=partial(self.show, kind="note"),
             command_for=self._command_for,
@@ -89,6 +90,12 @@ class ActionModule(Action):
             found = known["hostvars"]._inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True)
             fleet = [host.name for host in found]
         return [host for host in fleet if host not in known["ansible_play_hosts_all"]]
+
+    def _named(self) -> set[str]:
+        known = self.task_vars
+        in_play, limit = self._templar.template(self._task.get_play().hosts), known.get("ansible_limit") or ""
+        # Ansible has no public way to a group's parents.
+        return outage.named(known["hostvars"]._inventory, limit, in_play, known["ansible_inventory_sources"])
 
     def _command_for(self, playbook: str) -> str:
         return shlex.join(commands.launcher(playbook, context.CLIARGS, self.task_vars["ansible_inventory_sources"]))

@@ -14,7 +14,7 @@ from ..plugin_utils._desired import catalog
 from ..plugin_utils._report import commands
 from ..plugin_utils._rollout import facts
 from ..plugin_utils._rollout.attempt import Attempt
-from ..plugin_utils._sweep import outage, outputs, results, schedule, space, text_files, winners
+from ..plugin_utils._sweep import outputs, results, schedule, space, text_files, winners
 from ..plugin_utils._sweep.space import Space
 
 
@@ -23,14 +23,13 @@ class ActionModule(Action):
         "step": {
             "type": "str",
             "required": True,
-            "choices": ["check", "outage", "expand", "assign", "trials", "report"],
+            "choices": ["check", "expand", "assign", "trials", "report"],
         },
         "space": {"type": "raw", "required": True},
         "model": {"type": "str", "default": ""},
         "target": {"type": "raw"},
         "engine": {"type": "dict"},
         "hosts": {"type": "dict"},
-        "peers": {"type": "dict", "default": {}},
         "checked": {"type": "list", "elements": "raw", "default": []},
         "bench": {"type": "dict", "default": {}},
         "dest": {"type": "path"},
@@ -45,18 +44,6 @@ class ActionModule(Action):
     def _check(self, searched: Space, given: dict[str, Any]) -> Result:
         method = {name: getattr(searched, name) for name in ("speculates", "rounds", "range_ratio")}
         return {"model": given["model"], "prompts": str(searched.prompts or ""), **method}
-
-    def _outage(self, _searched: Space, given: dict[str, Any]) -> Result:
-        known = self.task_vars
-        attempts = [self._attempt(host) for host in known["ansible_play_batch"]]
-        if refusals := [each.notes[-1] for each in attempts if each.outcome.is_trouble and each.notes]:
-            raise Refusal(refusals[0])
-        in_play, limit = self._templar.template(self._task.get_play().hosts), known.get("ansible_limit") or ""
-        # Ansible has no public way to a group's parents.
-        chosen = outage.named(known["hostvars"]._inventory, limit, in_play, known["ansible_inventory_sources"])
-        return {
-            "ask": outage.check(known["groups"], chosen, {each.host: each.serving for each in attempts}, given["peers"])
-        }
 
     def _expand(self, searched: Space, given: dict[str, Any]) -> Result:
         attempt = self._attempt(self.task_vars["inventory_hostname"])

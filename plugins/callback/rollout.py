@@ -45,7 +45,14 @@ from ..plugin_utils._variables import COLLECTION
 TICK = 0.25
 # A task's phase, by its step of the rollout, its module, or the file that it is in.
 STEPS = {"start": "start", "start_trial": "start", "commit": "commit", "restore": "roll back", "put_back": "put back"}
-MODULES = {"vllm_smoke": "smoke", "vllm_bench": "bench", "vllm_prune": "prune", "vllm_uninstall": "uninstall"}
+STEPS |= {"start_build": "start", "prepare_quality": "baseline", "evaluate": "quality"}
+MODULES = {
+    "vllm_smoke": "smoke",
+    "vllm_quality": "quality",
+    "vllm_bench": "bench",
+    "vllm_prune": "prune",
+    "vllm_uninstall": "uninstall",
+}
 FILES = {
     r"vllm_pivot/tasks/fit": "fit",
     r"vllm_host/tasks/(main|tools)": "host",

@@ -23,7 +23,7 @@ options:
     description: For the first step, what the run is to do, such as V(pivot) or V(status).
     type: str
   given:
-    description: For the first step, values that take the place of the role's variables.
+    description: Values that take the place of the role's variables, or add to them.
     type: dict
     default: {}
   turn:

@@ -26,8 +26,8 @@ extends_documentation_fragment:
 options:
   checks:
     description:
-      - Any of V(fact), V(code), V(stream), V(reasoning), V(tools), V(json), V(long_context), V(load), V(acceptance) and
-        V(drift).
+      - Any of V(fact), V(code), V(stream), V(reasoning), V(tools), V(json), V(long_context), V(load), V(acceptance),
+        V(decode) and V(drift).
       - The default is V(fact), V(code), V(stream) and V(load), and those that O(serve) and O(reference) call for.
         It includes V(long_context) if the server reports a context of at least 32768 tokens.
     type: list
@@ -69,14 +69,19 @@ options:
   reference:
     description: The RV(reference) of a good server with the same weights. Without one, V(drift) is V(skipped).
     type: dict
+  max_loss:
+    description:
+      - V(drift) fails if its texts lose more log-probability a token than this, and more than rounding explains.
+      - The default is 0.01.
+    type: float
   drift_limit:
     description:
-      - The mean absolute change in a token's log-probability above which V(drift) fails.
-      - The default is 0.1. A quantized or mixture-of-experts model then only warns, and fails above 0.5.
+      - V(drift) also fails if a token's log-probability moves by more than this on average, in either direction.
+      - The default is 0.5.
     type: float
   weights:
     description:
-      - The model's folder. Its configuration tells whether it is quantized or has experts.
+      - The model's folder. Its configuration can imply a reasoning parser.
       - Its tokenizer files give the special tokens that no reply may hold.
       - Without it, leaked markup is known only by its shape.
     type: path
@@ -112,6 +117,7 @@ checks:
     - One that reached the model also has an C(extract) of a reply, C(latency_s) and C(usage), which sums C(requests),
       C(prompt_tokens) and C(completion_tokens).
     - V(reasoning) adds C(reasoning_chars), and V(drift) adds C(drift).
+    - V(drift) and V(decode) add C(loss) and C(loss_error).
     - A tokenizer file that cannot be read adds a warning called C(special_tokens).
   type: list
   elements: dict

@@ -25,7 +25,6 @@ options:
     required: true
     choices:
       check: Read the search space.
-      outage: Refuse if no host would be left serving, unless the operator has named the hosts.
       expand: Give each layout's options on one host.
       assign: Share the layouts that fit among the hosts, and leave out the points that they have.
       trials: Give each of a host's layouts the arguments of its points.
@@ -58,11 +57,6 @@ options:
   hosts:
     description: For V(assign) and V(report), what is known of each host.
     type: dict
-  peers:
-    description: For V(outage), what M(modelops.vllm.vllm_usage_info) found on hosts outside the sweep.
-    type: dict
-    default: {}
-    version_added: 0.5.0
   dest:
     description: For V(report), the folder in which the run gets one of its own.
     type: path
@@ -96,12 +90,6 @@ range_ratio:
   description: The shortest length, as a share of the stated one.
   type: float
   returned: for V(check)
-ask:
-  description: The hosts outside the sweep that must be asked before it is decided.
-  type: list
-  elements: str
-  returned: for V(outage)
-  version_added: 0.5.0
 common:
   description: The serve options that all layouts share.
   type: dict

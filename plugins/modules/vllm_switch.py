@@ -19,7 +19,8 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [lock, stage, start, commit, restore, follow, unlock, verified, remove, drain, resume, logs, history]
+    choices: [lock, stage, start, commit, restore, follow, unlock, verified, rescored, remove, drain, resume,
+              logs, history]
   service:
     description: The service that it is done to.
     type: str
@@ -57,7 +58,7 @@ options:
     elements: dict
     default: []
   reference:
-    description: For a commit, what the drift check measured.
+    description: For a commit or a release that was scored anew, what the drift check measured.
     type: dict
   reason:
     description: For a restore, why it is needed. For a verify or an unlock, what went wrong, if anything.

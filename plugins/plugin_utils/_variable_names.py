@@ -6,14 +6,14 @@ import difflib
 import json
 from collections.abc import Collection
 
-SHORT = ("model", "layout", "speculative", "engine", "revision", "hardware", "sweep")
+SHORT = ("model", "layout", "speculative", "engine", "revision", "hardware", "sweep", "good", "bad")
 # Facts that the roles set, artifacts that a workflow hands on, and what roles take from each other.
 OURS_BESIDES = frozenset(
     "vllm_" + name
     for name in (
         *("engine_resolved", "engine_result", "host_has_tools", "host_python", "host_state", "model_engine"),
         *("model_snapshots", "pivot_answers", "pivot_export", "pivot_report", "pivot_table", "service_pivot"),
-        *("service_result", "sweep_results"),
+        *("service_result", "sweep_results", "pivot_bisection"),
     )
 )
 # How much of a name must agree with one of ours. Another role's vllm_model_tokenizer is at 0.85 of vllm_model_token.

@@ -126,6 +126,13 @@ RULES: dict[str, Callable[[Any, Any], Any]] = {
     ),
     "vllm_pivot_reason": _matching(r"(?s).{0,500}", "vllm_pivot_reason has more than 500 characters. Shorten it."),
     "vllm_pivot_logs_of": _matching(r"auto|service|failed", "vllm_pivot_logs_of must be auto, service or failed."),
+    "vllm_pivot_bisect_gate": _matching(
+        r"(model|start|smoke|bench|smoke again|quality)?",
+        "vllm_pivot_bisect_gate must be model, start, smoke, bench, 'smoke again' or quality.",
+    ),
+    "vllm_pivot_bisect_api": _matching(
+        r"https?://[^\s@?]+", "vllm_pivot_bisect_api must be a web address, without a login or a query."
+    ),
     "vllm_pivot_lines": _matching(r"[1-9][0-9]{0,3}|10000", "vllm_pivot_lines must be from 1 to 10000."),
     "vllm_host_dir": _matching(FOLDER, f"vllm_host_dir {FOLDER_RULE}"),
     "vllm_host_user": _matching(r"(?!root$)[a-z_][a-z0-9_-]*", "vllm_host_user must name an account other than root."),

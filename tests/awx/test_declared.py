@@ -32,7 +32,7 @@ OPTIONS = {
 @pytest.mark.parametrize("name", SURVEYED)
 def test_a_survey_saves_and_launches_with_its_optional_questions_empty(name):
     template = SURVEYED[name]
-    needed = {"model": "minimax-m2.5", "sweep": "minimax-m3-b300"}
+    needed = {"model": "minimax-m2.5", "sweep": "minimax-m3-b300", "good": "0.35.0", "bad": "b" * 40}
     answers = {each["variable"]: needed.get(each["variable"], each.get("default", "")) for each in questions(template)}
 
     assert list(survey_faults(template["survey_spec"])) == []
@@ -42,7 +42,9 @@ def test_a_survey_saves_and_launches_with_its_optional_questions_empty(name):
 @pytest.mark.parametrize("name", SURVEYED)
 def test_a_survey_asks_for_real_variables_that_take_a_string(name):
     for question in questions(SURVEYED[name]):
-        variable = {"sweep": "vllm_sweep_space"}.get(question["variable"], question["variable"])
+        variable = {"sweep": "vllm_sweep_space", "good": "engine", "bad": "engine"}.get(
+            question["variable"], question["variable"]
+        )
         assert (OPTIONS.get(variable) or OPTIONS[f"vllm_pivot_{variable}"])["type"] in ("str", "raw")
         # Even an empty default would be sent with every launch, and would hide the inventory's value.
         assert question["required"] or "default" not in question

@@ -108,6 +108,7 @@ class Model:
         self.requests = []
         self.lock = threading.Lock()
         self.logprob = lambda word: -len(word) / 2
+        self.gain_in_decoding = 0
         self.metrics = lambda: (404, b"")
 
     def __call__(self, http):
@@ -123,8 +124,7 @@ class Model:
             return 400, {"error": {"message": f"This model's maximum context length is {self.context} tokens."}}
         usage = {"prompt_tokens": read, "completion_tokens": 9, "total_tokens": read + 9}
         if http.route == "/v1/completions":
-            logprobs = {"token_logprobs": [None, *map(self.logprob, request["prompt"].split())]}
-            return {"choices": [{"index": 0, "text": request["prompt"], "logprobs": logprobs}], "usage": usage}
+            return {"choices": [{"index": 0, **self.completion(request)}], "usage": usage}
         with self.lock:
             self.requests.append(request)
             message = self.message(request)
@@ -134,6 +134,15 @@ class Model:
             return 200, iter(events(message, finish_reason, usage)), {"Content-Type": "text/event-stream"}
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish_reason}
         return {"object": "chat.completion", "choices": [choice], "usage": usage}
+
+    def completion(self, request):
+        if not request.get("echo"):
+            words = ["word"] * request["max_tokens"]
+            scores = [self.logprob(word) + self.gain_in_decoding for word in words]
+            return {"text": " word" * len(words), "logprobs": {"tokens": words, "token_logprobs": scores}}
+        words = [*request["prompt"].split(), "word"]
+        logprobs = {"tokens": words, "token_logprobs": [None, *map(self.logprob, words[1:])]}
+        return {"text": request["prompt"], "logprobs": logprobs}
 
     def message(self, request):
         last = request["messages"][-1]

@@ -1,11 +1,13 @@
 """The drift check, and the choice of its reference."""
 
 import json
+import random
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import arguments
-from support import builders
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.reference import EDITION
+from support import CHECKOUT, builders
 from support.scripted_vllm import Model, outcome, smoke
 
 
@@ -16,27 +18,48 @@ def reference():
     return json.loads(json.dumps(first["reference"]))
 
 
-def moved(by):
-    """Up for some words and down for others, so that the changes would cancel in a plain mean."""
+def moved(by=0, *, noise=0, seed=0):
+    """`by` is a loss for every word. The noise goes up for some and down for others."""
     model = Model()
-    model.logprob = lambda word: -len(word) / 2 + by * (-1) ** len(word)
+    model.logprob = lambda word: (
+        -len(word) / 2 - by + noise * random.Random(f"{seed}{word}").gauss(0, 1) * (len(word) > 4)
+    )
     return model
 
 
 @pytest.mark.parametrize(
-    ("by", "plan", "status"),
+    ("by", "noise", "plan", "status"),
     [
-        (0.04, {}, "pass"),
-        (0.22, {}, "fail"),
-        (0.22, {"drift_limit": 0.3}, "pass"),
-        (0.22, {"serve": {"kv-cache-dtype": "fp8"}}, "warn"),
-        (0.22, {"serve": {"quantization": "fp8"}, "drift_limit": 0.2}, "fail"),
-        (0.6, {"serve": {"quantization": "fp8"}}, "fail"),
+        (0, 0.4, {}, "pass"),
+        (0, 0.4, {"serve": {"quantization": "fp8"}}, "pass"),
+        (0.005, 0, {}, "pass"),
+        (0.025, 0, {}, "fail"),
+        (0.05, 0.3, {"serve": {"quantization": "fp8"}}, "fail"),
+        (-0.05, 0, {}, "pass"),
+        (0.05, 0, {"max_loss": 0.06}, "pass"),
+        (0, 0.4, {"drift_limit": 0.05}, "fail"),
+        (-0.6, 0, {}, "fail"),
     ],
 )
-def test_drift_is_held_against_its_limit(reference, by, plan, status):
-    found = smoke(moved(by), "drift", reference=reference, **plan)["drift"]
-    assert (found["status"], found["drift"]) == (status, pytest.approx(by))
+def test_a_loss_fails_and_noise_passes(reference, by, noise, plan, status):
+    found = smoke(moved(by, noise=noise), "drift", reference=reference, **plan)["drift"]
+    assert (found["status"], found["loss"]) == (status, pytest.approx(by, abs=noise / 20 + 0.001))
+
+
+def test_small_losses_cannot_add_up(reference):
+    first = {**reference, "source": "the first"}
+    second = outcome(moved(0.008), "drift", reference=first)
+    third = outcome(moved(0.016), "drift", reference=second["reference"])
+    assert [each["checks"][0]["status"] for each in (second, third)] == ["pass", "fail"]
+    assert "Since the first, the losses add up to 0.016" in third["checks"][0]["detail"]
+    assert third["reference"]["baseline"] == reference["means"]
+    assert smoke(moved(0.016), "drift", reference={**third["reference"], "is_own": True})["drift"]["status"] == "pass"
+
+
+def test_a_reference_of_an_earlier_version_opens_and_is_not_compared_with():
+    stored = json.loads((CHECKOUT / "tests/fixtures/0.4.0/record.json").read_text())["current"]["reference"]
+    found = outcome(moved(0.3), "drift", reference=stored)
+    assert (found["checks"][0]["status"], found["reference"]["texts"]) == ("skipped", EDITION)
 
 
 @pytest.mark.parametrize(("by", "status", "asked"), [(0, "fail", 2), (3, "skipped", 1)])
@@ -50,23 +73,9 @@ def test_a_model_that_has_drifted_is_not_given_more_room_to_babble(reference, by
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "status"),
-    [
-        ("config.json", {"text_config": {"quantization_config": {"quant_method": "fp8"}}}, "warn"),
-        ("config.json", {"num_local_experts": 256}, "warn"),
-        ("hf_quant_config.json", {}, "warn"),
-        ("config.json", {"model_type": "llama"}, "fail"),
-    ],
-)
-def test_the_checkpoint_tells_whether_it_is_quantized_or_has_experts(reference, tmp_path, name, content, status):
-    (tmp_path / name).write_text(json.dumps(content))
-    assert smoke(moved(0.22), "drift", reference=reference, weights=tmp_path)["drift"]["status"] == status
-
-
-@pytest.mark.parametrize(
     ("edit", "status", "said"),
     [
-        ({"logprobs": ["-1 -2"] * 4}, "fail", "The tokenizer has changed"),
+        ({"counts": "2 " * 40}, "fail", "The tokenizer has changed"),
         ({"texts": "older"}, "skipped", "no reference"),
     ],
 )
@@ -107,7 +116,7 @@ def drafting(model, version="0.27.1", graph=512):
         if http.route == "/version":
             return {"version": version}
         reply = model(http)
-        if http.route == "/v1/completions" and len(http.json["prompt"].split()) <= graph:
+        if http.route == "/v1/completions" and http.json.get("echo") and len(http.json["prompt"].split()) <= graph:
             logprobs = reply["choices"][0]["logprobs"]
             logprobs["token_logprobs"] = [None, *(score - 9 for score in logprobs["token_logprobs"][1:])]
         return reply
@@ -133,6 +142,13 @@ def test_scores_that_a_drafter_can_spoil_are_taken_again_from_long_prompts(refer
     assert found["checks"][0]["status"] == status
 
 
+@pytest.mark.parametrize(("gain", "status"), [(0, "pass"), (1, "fail")])
+def test_decode_also_reads_past_a_drafter(gain, status):
+    model = Model()
+    model.gain_in_decoding = gain
+    assert smoke(drafting(model), "decode", serve=MTP)["decode"]["status"] == status
+
+
 def test_spoiled_scores_do_not_become_the_reference(reference):
     assert outcome(drafting(Model()), "drift", serve=MTP)["reference"] == reference
 
@@ -152,7 +168,7 @@ def test_a_reference_that_was_spoiled_is_replaced(reference):
 
 def deployment(name, commit="a", *, measured=True, **smoke):
     release = builders.release(name, snapshots=builders.weights(commit=commit), smoke=smoke)
-    return builders.deployment(release, reference={"texts": "x"} if measured else None)
+    return builders.deployment(release, reference={"texts": EDITION} if measured else None)
 
 
 NEW, OLD, OLDER, OTHER = deployment("new"), deployment("old"), deployment("older"), deployment("other", "b")

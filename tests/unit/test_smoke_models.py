@@ -8,7 +8,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan im
 from support.scripted_vllm import FAMILIES, THOUGHT, Model, smoke
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
-ALWAYS = ["fact", "code", "stream", "load", "drift"]
+ALWAYS = ["fact", "code", "stream", "load", "decode", "drift"]
 MTP = {"speculative-config": {"method": "mtp", "num_speculative_tokens": 3}}
 
 

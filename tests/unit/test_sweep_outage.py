@@ -4,7 +4,7 @@ import pytest
 from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
-from ansible_collections.modelops.vllm.plugins.plugin_utils._sweep import outage
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import outage
 
 SERVES, IDLE = "blue tp8 (1234abcd)", "nothing"
 GROUPS = {"all": ["gpu1", "gpu2", "spare", "web"], "vllm": ["gpu1", "gpu2", "spare"]}

@@ -189,6 +189,14 @@ class Pivot:
             self.note("failed" if failure else "verified", failure)
         return {}
 
+    def rescored(self, release: str, reference: dict[str, Any]) -> Result:
+        self.lock()
+        with self.host.mutex():
+            known = self.store.load()
+            if known.current and known.current.id == release:
+                self.store.save(replace(known, current=replace(known.current, reference=reference)))
+        return {"changed": True}
+
     def note(self, outcome: str, detail: str = "", change: str = "") -> None:
         if outcome and not self.dry_run:
             told = {**self.told, "outcome": outcome, "detail": detail, "change": change}
@@ -251,7 +259,9 @@ class Pivot:
 
     def _update(self, known: Record, current: Deployment, candidate: Deployment) -> bool:
         smoke = {**candidate.release.smoke, "new_reference": False}
-        release = replace(current.release, smoke=smoke, bench=candidate.release.bench)
+        release = replace(
+            current.release, smoke=smoke, bench=candidate.release.bench, quality=candidate.release.quality
+        )
         if not self.dry_run:
             updated = replace(
                 current, release=replace(release, request=candidate.release.request), first_port=candidate.first_port

@@ -22,7 +22,20 @@ from .control import Pivot, Result
 from .observe import Question
 
 JOBS: tuple[jobs.Name, ...] = ("start", "commit", "restore")
-STEPS = ("lock", "stage", *JOBS, "follow", "unlock", "verified", "remove", "drain", "resume", "logs", "history")
+STEPS = (
+    "lock",
+    "stage",
+    *JOBS,
+    "follow",
+    "unlock",
+    "verified",
+    "rescored",
+    "remove",
+    "drain",
+    "resume",
+    "logs",
+    "history",
+)
 
 
 def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: bool = False) -> Result:
@@ -42,6 +55,7 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
         "logs": lambda: care.logs(pivot.store, given["logs_of"], given["lines"]),
         "history": lambda: care.past(pivot.store, given["lines"]),
         "verified": lambda: pivot.verified(given["replaces"], given["reason"]),
+        "rescored": lambda: pivot.rescored(given["replaces"], given["reference"]),
         "remove": pivot.remove,
     }
     step = given["step"]

@@ -16,6 +16,7 @@ from .._base.errors import Refusal
 from .._base.pruning import Findings, bytes_under
 from .._engine import environment
 from .._engine import prune as engines
+from .._gates.quality import harness
 from .._host import accounts, certificate, ownership, paths
 from .._host.peers import Peers
 from .._service import unit
@@ -24,7 +25,7 @@ from .._spec.record import EMPTY, Record
 from .._weights.hub import leaving as weights
 from . import usage
 
-CACHES = ("cache/uv", "cache/fit", "cache/model-check")
+CACHES = ("cache/uv", "cache/fit", "cache/model-check", harness.ENVIRONMENT, harness.DATA)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ class _Seen(TypedDict, total=False):
     usage: dict[str, int]
     reasoning_chars: int
     drift: float
+    loss: float
+    loss_error: float
 
 
 class Check(_Seen):

@@ -20,6 +20,7 @@ class Phase(Enum):
     STOP = "stop"
     START = "start"
     SMOKE = "smoke"
+    EVALUATE = "evaluate"
     SERVE = "serve"
     RESTORE = "restore"
 

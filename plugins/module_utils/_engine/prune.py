@@ -22,7 +22,15 @@ def claims(engine: Path) -> Path:
     return engine.parent / ".users" / engine.name
 
 
-def prune(host_dir: Path, keep: Container[Path], peers: Peers, findings: Findings, *, dry_run: bool) -> None:
+def prune(
+    host_dir: Path,
+    keep: Container[Path],
+    peers: Peers,
+    findings: Findings,
+    *,
+    dry_run: bool,
+    keeps_downloads: bool = False,
+) -> None:
     """`keep` holds the folders that this host needs."""
     root = host_dir / "engines"
     if root.exists() and not os.access(root, os.W_OK):
@@ -34,7 +42,7 @@ def prune(host_dir: Path, keep: Container[Path], peers: Peers, findings: Finding
 
     try:
         with fs.locked(root / ".lock", refuse) if (root / ".lock").exists() else contextlib.nullcontext():
-            for kind, folder in _unused(host_dir, keep, peers, findings):
+            for kind, folder in _unused(host_dir, keep, peers, findings, keeps_downloads):
                 findings.remove(kind, folder, bytes_under(folder))
                 if not dry_run:
                     # Under another name first, so that half an engine is never taken for one.
@@ -46,7 +54,9 @@ def prune(host_dir: Path, keep: Container[Path], peers: Peers, findings: Finding
         findings.spare(root, refusal.cause)
 
 
-def _unused(host_dir: Path, keep: Container[Path], peers: Peers, findings: Findings) -> list[tuple[str, Path]]:
+def _unused(
+    host_dir: Path, keep: Container[Path], peers: Peers, findings: Findings, keeps_downloads: bool
+) -> list[tuple[str, Path]]:
     root = host_dir / "engines"
     found = [("leftovers", folder) for folder in root.glob(f"{environment.PARTIAL}*")]
     for folder in environment.installed(root):
@@ -62,7 +72,7 @@ def _unused(host_dir: Path, keep: Container[Path], peers: Peers, findings: Findi
                 found.append(("compile cache", home))
             found.append(("engine", folder))
     # uv keeps an unpacked copy of every build.
-    if any(kind == "engine" for kind, _folder in found):
+    if not keeps_downloads and any(kind == "engine" for kind, _folder in found):
         found.append(("download cache", host_dir / "cache/uv"))
     return [(kind, folder) for kind, folder in found if folder.is_dir() and not folder.is_symlink()]
 

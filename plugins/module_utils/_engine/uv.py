@@ -107,6 +107,13 @@ class Uv:
             except Refusal as refusal:
                 raise Refusal(refusal.cause, OTHER_FILE if "Hash mismatch" in refusal.cause else REMEDY) from refusal
 
+    def install_with_dependencies(self, folder: Path, requirement: str) -> None:
+        sources = self._sources(Build("", requirement))
+        self._run(["pip", "install", f"--python={folder}", *sources, requirement], "Check the network and the disk.")
+
+    def forget(self, package: str) -> None:
+        self._run(["cache", "clean", package], "Check uv's cache.")
+
     def _sources(self, build: Build) -> list[str]:
         require_no_login("The package index", self.package_index)
         if self.wheelhouse and not Path(self.wheelhouse).is_dir():

@@ -26,6 +26,7 @@ SMOKE: Spec = {
     "load_concurrency": {"type": "int", "default": 16},
     "long_context_share": {"type": "float"},
     "drift_limit": {"type": "float"},
+    "max_loss": {"type": "float"},
     "timeout": {"type": "float", "default": 300},
 }
 # The pivot chooses the reference, so the module has no use for this one.
@@ -52,6 +53,16 @@ BENCH: Spec = {
 }
 # In a switch in place, the gate's time is outage.
 PROFILE_BENCH: Spec = {**BENCH, "budget": {"type": "float", "default": 30}}
+QUALITY: Spec = {
+    "tasks": {"type": "list", "elements": "str"},
+    "dataset": {"type": "str"},
+    "floor": {"type": "float"},
+    "limit": {"type": "int"},
+    "max_tokens": {"type": "int"},
+    "concurrency": {"type": "int", "default": 64},
+    "gate": {"type": "bool", "default": True},
+    "on_loss": {"type": "str", "choices": ["fail", "warn"], "default": "fail"},
+}
 
 
 def require_positive(settings: Mapping[str, Any]) -> None:

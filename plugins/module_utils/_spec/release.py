@@ -54,6 +54,7 @@ class Release:
     argv: list[str] = field(default_factory=list)  # `serve`, as this engine's command line takes it
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
+    quality: dict[str, Any] = field(default_factory=dict, metadata=values.OPTIONAL)
     group: Group | None = field(default=None, metadata=values.OPTIONAL)
     # The digest of its engine, if the host has served this very release with another build in that folder.
     rebuilt: str = field(default="", metadata=values.OPTIONAL)

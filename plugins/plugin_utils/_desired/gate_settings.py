@@ -1,4 +1,4 @@
-"""A profile's `smoke` and `bench` sections."""
+"""A profile's `smoke`, `bench` and `quality` sections."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from ...module_utils._gates.smoke import suite
 from ...module_utils._gates.smoke.plan import Plan
 from .._variables import is_unset
 
+SPECS = {"smoke": gate_options.PROFILE_SMOKE, "bench": gate_options.PROFILE_BENCH, "quality": gate_options.QUALITY}
+
 
 def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Checked, converted and with their defaults."""
-    spec = {"smoke": gate_options.PROFILE_SMOKE, "bench": gate_options.PROFILE_BENCH}[gate]
+    spec = SPECS[gate]
     for key in given:
         if key not in spec:
             raise Refusal(f"{gate} has no setting '{key}'.{suggestion(str(key), spec)}", f"Use {', '.join(spec)}.")
@@ -28,6 +30,14 @@ def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
     gate_options.require_positive(settings)
     if gate == "smoke":
         suite.require_valid(Plan.of(settings))
-    else:
+    elif gate == "bench":
         shapes.listed(settings)
+    elif (settings["floor"] or 0) > 1:
+        raise Refusal(f"The floor under quality is {settings['floor']:g}.", "Write a share of at most 1, like 0.9.")
     return settings
+
+
+def quality_of(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Empty if there is nothing to ask."""
+    settings = gate_settings("quality", given)
+    return settings if settings["tasks"] or settings["dataset"] else {}

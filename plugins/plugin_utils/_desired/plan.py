@@ -167,7 +167,7 @@ def _moves(settings: Settings, current: Deployment, service: Service) -> Iterato
 
 def _updates(desired: Desired, current: Deployment, applied: Applied | None, host: Observed) -> Iterator[str]:
     if desired.spec:
-        for gate in ("smoke", "bench"):
+        for gate in ("smoke", "bench", "quality"):
             if _settled(getattr(desired.spec, gate)) != _settled(getattr(current.release, gate)):
                 yield f"the {gate} gate's settings"
     if not desired.settings or desired.release or current.release.is_worker:
@@ -182,8 +182,8 @@ def _updates(desired: Desired, current: Deployment, applied: Applied | None, hos
 
 
 def _settled(gate: Mapping[str, Any]) -> dict[str, Any]:
-    """A commit turns that one off."""
-    return {name: value for name, value in gate.items() if name != "new_reference"}
+    """A commit turns that one off. A record lacks the settings that came after it was written."""
+    return {name: value for name, value in gate.items() if name != "new_reference" and value is not None}
 
 
 def _altered(applied: Applied | None, host: Observed) -> Iterator[str]:

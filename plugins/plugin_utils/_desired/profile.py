@@ -67,10 +67,10 @@ def read(path: Path, variant: str = "") -> Profile:
         data = profile_yaml.load(path)
         if variant or recipe.is_recipe(data):
             data = recipe.to_profile(data, variant or "default")
-        return parse(data, "-".join(filter(None, [path.stem, variant])).lower())
+        return parse(data, "-".join(filter(None, [path.stem, variant])).lower(), path.parent)
 
 
-def parse(data: Any, default_name: str = "") -> Profile:
+def parse(data: Any, default_name: str = "", folder: Path = Path()) -> Profile:
     if not isinstance(data, dict):
         raise Refusal("It is not a mapping.", "It needs at least a line like `repo: org/name`.")
     _require_keys(data, KEYS)
@@ -84,13 +84,13 @@ def parse(data: Any, default_name: str = "") -> Profile:
     for card, entry in cards.items():
         with located(f"Under hardware.{card}:"):
             _require_keys(mapping(card, entry), Settings.KEYS)
-            hardware[card] = Settings.parse(entry or {})
+            hardware[card] = Settings.parse(entry or {}, folder)
     name, revision, engine = (_text(key, data.get(key)) for key in ("name", "revision", "engine"))
     if engine:
         source.kind_of(engine)
     with located("Under lock:"):
         lock = profile_lock.parse(mapping("lock", data.get("lock")), engine)
-    settings = Settings.parse(data)
+    settings = Settings.parse(data, folder)
     return Profile(name.lower() or default_name, repo, revision or pasted_revision, settings, hardware, engine, lock)
 
 

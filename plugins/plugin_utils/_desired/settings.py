@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ...module_utils._base import bounded, secrets
@@ -14,7 +16,7 @@ from ...module_utils._engine import requirements
 from ...module_utils._host import systemd
 from ...module_utils._spec import options
 from ...module_utils._spec.layout import Layout
-from .gate_settings import gate_settings
+from .gate_settings import SPECS, gate_settings
 from .profile_yaml import as_written
 
 GATEWAY = (
@@ -37,7 +39,7 @@ RESERVED_VARIABLES = {
 
 @dataclass(frozen=True)
 class Settings:
-    KEYS: ClassVar = ("layout", "serve", "env", "speculative", "smoke", "bench", "pins")
+    KEYS: ClassVar = ("layout", "serve", "env", "speculative", "smoke", "bench", "quality", "pins")
 
     layout: Layout | None = None
     serve: dict[str, Any] = field(default_factory=dict)
@@ -45,18 +47,22 @@ class Settings:
     speculative: dict[str, Any] = field(default_factory=dict)
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
+    quality: dict[str, Any] = field(default_factory=dict)
     pins: list[str] = field(default_factory=list)
 
     @classmethod
-    def parse(cls, data: Mapping[str, Any]) -> Settings:
+    def parse(cls, data: Mapping[str, Any], folder: Path = Path()) -> Settings:
+        """Paths count from `folder`."""
         for key in cls.KEYS:
             bounded.check_value(key, data.get(key), options.LIMITS, options.SHORTEN)
         sections = {key: mapping(key, data.get(key)) for key in cls.KEYS if key not in ("layout", "pins")}
         secrets.require_none(secrets.in_release(sections), WHERE_SECRETS_GO)
         sections["serve"] = _serve(sections["serve"])
         sections["env"] = {name: _variable(str(name), value) for name, value in sections["env"].items()}
-        gate_settings("smoke", sections["smoke"])
-        gate_settings("bench", sections["bench"])
+        for gate in SPECS:
+            gate_settings(gate, sections[gate])
+        if dataset := sections["quality"].get("dataset"):
+            sections["quality"]["dataset"] = os.path.abspath(folder / os.path.expanduser(str(dataset)))
         layout = Layout.parse(str(data["layout"])) if data.get("layout") else None
         return cls(layout, pins=_pins(data.get("pins") or []), **_plain(sections))
 

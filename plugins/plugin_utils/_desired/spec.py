@@ -49,6 +49,7 @@ class ServiceSpec:
     env: dict[str, str]
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
+    quality: dict[str, Any] = field(default_factory=dict)
     is_layout_open: bool = False  # the fit may choose another
     current_layout: str | None = None  # in which the host serves this model now
     expected_version: str | None = None  # of an engine that may not be installed yet

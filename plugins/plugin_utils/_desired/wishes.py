@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_list
@@ -18,9 +19,9 @@ from ...module_utils._spec.record import DEFAULT_SERVICE, Record
 from ...module_utils._spec.release import Release, Request
 from ...module_utils._weights.hub.repository import REPO_ID, is_commit
 from .._variable_rules import is_unset
-from . import catalog, kept, kin, written
+from . import catalog, kept, kin, questions, written
 from . import profile as profiles
-from .gate_settings import gate_settings
+from .gate_settings import gate_settings, quality_of
 from .late_options import expected_version
 from .profile import Profile, located
 from .settings import Settings
@@ -32,7 +33,7 @@ AUTO = "auto"
 CHANGES = ("engine", "revision", "layout", "speculative", "extra_serve")
 # The variables that Wishes reads, by role. None of them is a secret.
 VARIABLES = {
-    "vllm_pivot": ("model", *CHANGES, "catalogs", "default_engine", "serve", "env", "smoke", "bench"),
+    "vllm_pivot": ("model", *CHANGES, "catalogs", "default_engine", "serve", "env", "smoke", "bench", "quality"),
     "vllm_engine": ("variant", "index", "package_index", "pins", "driver", "python"),
     "vllm_model": ("endpoint", "cache_dir"),
 }
@@ -127,11 +128,20 @@ class Wishes:
             snapshots=tuple(snapshots),
             serve=options.merge(serve, ours),
             env={name: value for name, value in _overlaid(layers, "env").items() if value is not None},
-            smoke=_gate(layers, "smoke"),
-            bench=_gate(layers, "bench"),
+            smoke=gate_settings("smoke", _given(layers, "smoke")),
+            bench=gate_settings("bench", _given(layers, "bench")),
+            quality=self._quality(layers, before),
             request=request if self.profile or (before and before.request) else None,
             taken_over=[*self._kept(request), *([f"takes the engine that {whose.host} has"] if whose else [])],
         )
+
+    def _quality(self, layers: Sequence[Settings], before: Release | None) -> dict[str, Any]:
+        """Without a model, the host may have the only copy of the questions."""
+        settings = quality_of(_given(layers, "quality"))
+        dataset = settings.get("dataset")
+        if dataset and (self.profile or not before or before.quality.get("dataset") != dataset):
+            questions.read(Path(dataset))
+        return settings
 
     def _profile_of(self, release: Release | None, pins: Sequence[str]) -> Profile:
         """For a run without a model. The record's own copy is used, so that nothing else moves."""
@@ -220,10 +230,9 @@ def _overlaid(layers: Sequence[Settings], section: str) -> dict[str, Any]:
     return {key: value for layer in layers for key, value in getattr(layer, section).items()}
 
 
-def _gate(layers: Sequence[Settings], gate: str) -> dict[str, Any]:
+def _given(layers: Sequence[Settings], gate: str) -> dict[str, Any]:
     """An empty setting leaves the one beneath it in force, since that may be a limit or a check."""
-    given = {key: value for layer in layers for key, value in getattr(layer, gate).items() if not is_unset(value)}
-    return gate_settings(gate, given)
+    return {key: value for layer in layers for key, value in getattr(layer, gate).items() if not is_unset(value)}
 
 
 def _layout(layers: Sequence[Settings], serve: options.Options) -> Layout:

@@ -56,7 +56,7 @@ def _profile(release: Release, pins: Sequence[str], revisions: Sequence[str]) ->
             "serve": {**serve, **_draft(serve, release.snapshots[1:], revisions[1:])},
             "env": release.env,
             "pins": list(pins),
-            **{gate: _chosen(gate, getattr(release, gate)) for gate in ("smoke", "bench")},
+            **{gate: _chosen(gate, getattr(release, gate)) for gate in ("smoke", "bench", "quality")},
         }
     )
 

@@ -9,7 +9,7 @@ from ...module_utils._base.checks import Check, verdict
 from ...module_utils._base.progress import some
 from ...module_utils._gates.bench.shapes import Shape
 
-GATES = ("fit", "gpus", "engine", "model", "weights", "start", "smoke", "bench", "smoke again", "restored")
+GATES = ("fit", "gpus", "engine", "model", "weights", "start", "smoke", "bench", "smoke again", "quality", "restored")
 NOT_YET_SWITCHED = ("staged", "would switch", "differs")
 HOSTS_COMPARED = 3
 SPEEDS = {"tok_s_user": "tok/s/user", "tok_s_gpu": "tok/s/GPU", "median_ttft_ms": "TTFT ms"}
@@ -30,7 +30,13 @@ def render(hosts: Mapping[str, Mapping[str, Any]], *, is_narrow: bool = False) -
         findings = {
             finding: gate
             for gate, checks in ran.items()
-            for finding in _findings([each for each in checks if each["status"] != "pass" or each["name"] in shown])
+            for finding in _findings(
+                [
+                    each
+                    for each in checks
+                    if each["status"] != "pass" or each["name"] in shown or (gate == "quality" and "quality" in state)
+                ]
+            )
         }
         said = [f"{gate}, {finding}" for finding, gate in findings.items()]
         # A failed task's message repeats its failed checks.

@@ -30,6 +30,8 @@ class Command(Enum):
     ROLLBACK = "rollback"
     STATUS = "status"
     VERIFY = "verify"
+    EVALUATE = "evaluate"
+    BISECT = "bisect"
     PRUNE = "prune"
     REMOVE = "remove"
     SWEEP = "sweep"
@@ -56,6 +58,8 @@ class Outcome(Enum):
     DRIFTED = "drifted"
     IN_A_SWITCH = "in a switch"
     VERIFIED = "verified"
+    EVALUATED = "evaluated"
+    BISECTED = "bisected"
     SWEPT = "swept"
     PRUNED = "pruned"
     REMOVED = "removed"
@@ -142,10 +146,12 @@ class Attempt:
     is_taking_back: bool = False
     started: dict[str, Any] = field(default_factory=dict)  # what the host said of its start
     gated: dict[str, Any] = field(default_factory=dict)  # the arguments of the gates
+    exam: dict[str, Any] = field(default_factory=dict)  # those of the quality gate, if this host is to run it
     committed: Deployment | None = None
     cache: dict[str, Any] = field(default_factory=dict)  # compile caches that it can take or give
     failures: list[dict[str, Any]] = field(default_factory=list)  # of a sweep's trials
     trials: list[dict[str, Any]] = field(default_factory=list)  # the warnings and fixes of those that started
+    bisection: dict[str, Any] = field(default_factory=dict)  # its search, and the commit that is being tried
     artifacts: dict[str, Any] = field(default_factory=dict)  # its entries for the later jobs of a workflow
 
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any
 from ...module_utils._base import fs
 from ...module_utils._base.bounded import abridged
 from ...module_utils._base.progress import some
-from .._report import care_text, gate_table, plan_table, webhook
+from .._report import accuracy_text, care_text, gate_table, plan_table, webhook
 from . import policy
 from .attempt import Attempt, Command, Fleet, Outcome
 from .run import Run
@@ -103,7 +103,8 @@ def report(run: Run, own: Attempt) -> Fleet:
     fleet = {host: policy.final_outcome(each, check_mode=run.check_mode) for host, each in run.fleet(own).items()}
     fleet = {host: _with_drain(each) for host, each in fleet.items()}
     rows = {host: each.row for host, each in fleet.items()}
-    above = [plan_table.render(rows), care_text.logs(rows), care_text.history(rows)]
+    above = [plan_table.render(rows), care_text.logs(rows), care_text.history(rows), accuracy_text.changes(rows)]
+    above += [row.get("bisection", "") for row in rows.values()]
     table = "\n\n".join(filter(None, [*above, gate_table.render(rows)]))
     artifacts: dict[str, Any] = {"vllm_pivot_report": rows, "vllm_pivot_table": table}
     for host, each in fleet.items():

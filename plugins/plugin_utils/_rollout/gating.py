@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,13 +10,15 @@ from typing import Any
 from ...module_utils._base.bounded import abridged
 from ...module_utils._base.checks import Check
 from ...module_utils._gates.smoke import arguments
+from ...module_utils._gates.smoke.reference import is_outdated
 from ...module_utils._spec.deployment import Deployment
 from ...module_utils._spec.options import as_mapping
 from ...module_utils._spec.release import Release
+from . import accuracy
 from .attempt import Attempt, Command, Outcome
 from .run import Run, checks_of
 
-LIVE_GATES = ("smoke", "bench", "smoke again")
+LIVE_GATES = ("smoke", "bench", "smoke again", "quality")
 
 
 def of_release(
@@ -31,7 +34,25 @@ def of_release(
         # On a card that it shares with the current release, it is slower whenever that one has clients.
         "neighbours": attempt.found.urls if shares_cards else [],
     }
-    return {"urls": started["urls"], "smoke": smoke, "bench": [bench], "again": bool(release.bench["concurrency"])}
+    again, exams = bool(release.bench["concurrency"]), [attempt.exam] if attempt.exam else []
+    return {"urls": started["urls"], "smoke": smoke, "bench": [bench], "again": again, "quality": exams}
+
+
+def with_fresh_reference(run: Run, attempt: Attempt) -> Attempt:
+    """Scores the serving release anew if its reference was taken on other texts."""
+    current, found = attempt.before, attempt.found
+    if not (current and is_outdated(current.reference) and found.urls) or found.silent or found.drift or run.check_mode:
+        return attempt
+    answer = run.call(
+        "vllm_smoke", {**arguments.against(current.release, None), "url": found.urls[0], "brief": True}, 0
+    )
+    if (reference := answer.get("reference")) and not answer.get("failed"):
+        answer = run.switch(attempt, "rescored", replaces=current.id, reference=reference)
+    if answer.get("failed"):
+        return attempt.noting(f"The release that serves could not be scored as a reference for drift. {answer['msg']}")
+    seen = json.loads(attempt.seen)
+    seen["services"][attempt.service]["record"]["current"]["reference"] = reference
+    return replace(attempt, seen=json.dumps(seen))
 
 
 def bench_arguments(release: Release, started: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,12 +75,15 @@ def with_results(attempt: Attempt, results: Sequence[Mapping[str, Any]]) -> Atte
         return attempt
     gates: dict[str, list[Check]] = {}
     points: list[dict[str, Any]] = []
-    for name, result in zip(LIVE_GATES, results):
+    figures = dict(attempt.figures)
+    for name, result in zip(LIVE_GATES if attempt.gated.get("quality") else LIVE_GATES[:-1], results):
         gates[name] = checks_of(result)
+        for each in result.get("results", []):
+            figures.update(accuracy.figures_of(each))
         points += [point for each in result.get("results", []) for point in each.get("points", [])]
         if any(each["status"] == "fail" for each in gates[name]):
             break
-    return replace(attempt.with_gates(gates), figures={**attempt.figures, "points": points})
+    return replace(attempt.with_gates(gates), figures={**figures, "points": points})
 
 
 def of_live(attempt: Attempt, current: Deployment) -> dict[str, Any]:

@@ -105,7 +105,7 @@ def _wants(run: Run, command: Command) -> dict[str, Any]:
 def _wishes(run: Run, attempt: Attempt) -> Wishes | None:
     """All that can be refused without a host."""
     pivot = run.variables("vllm_pivot")
-    if attempt.command not in (Command.PIVOT, Command.PLAN, Command.SWEEP) and not (
+    if attempt.command not in (Command.PIVOT, Command.PLAN, Command.SWEEP, Command.BISECT) and not (
         attempt.wants["strict"] and pivot["model"]
     ):
         return None
@@ -148,7 +148,7 @@ def _look(run: Run, attempt: Attempt) -> Result:
 def _desiring(run: Run, attempt: Attempt, wishes: Wishes) -> Attempt:
     """The result's `others` are the hosts outside this run that the next task is to look at."""
     observed = attempt.observed
-    if not observed.gpus and attempt.command in (Command.PIVOT, Command.SWEEP):
+    if not observed.gpus and attempt.command in (Command.PIVOT, Command.SWEEP, Command.BISECT):
         gpu_health.require_one(0, observed.host.get("lost_gpus", []))
         if attempt.wants["require_gpus"]:
             remedy = "Install the NVIDIA driver, or set vllm_host_require_gpus=false for a CPU engine."

@@ -16,13 +16,21 @@ from ...module_utils._weights.hub.repository import is_commit
 from .._desired import rollback
 from .._desired.plan import Action, Desired, plan
 from .._desired.spec import ServiceSpec
-from . import care, gating, groups, joining, policy, status, workflow
+from . import accuracy, care, gating, groups, joining, policy, status, workflow
 from .attempt import Attempt, Command, Fleet, Outcome, Place
 from .run import Run
 
 VERBS = {"none": "check", "update": "check and update", "create": "set up"}
 # These leave every host alone if one is refused. The others go on with the rest.
-ALL_OR_NOTHING = (Command.PIVOT, Command.PLAN, Command.ROLLBACK, Command.RESTART, Command.SWEEP, Command.EXPORT)
+ALL_OR_NOTHING = (
+    Command.PIVOT,
+    Command.PLAN,
+    Command.ROLLBACK,
+    Command.RESTART,
+    Command.SWEEP,
+    Command.BISECT,
+    Command.EXPORT,
+)
 
 
 def plan_fleet(run: Run, own: Attempt) -> Fleet:
@@ -149,6 +157,10 @@ def _care(run: Run, fleet: Fleet) -> Fleet:
     return {host: care.planned(each) for host, each in _planned(fleet).items()}
 
 
+def _evaluate(run: Run, fleet: Fleet) -> Fleet:
+    return {host: accuracy.planned(each) for host, each in _planned(fleet).items()}
+
+
 def _status(run: Run, fleet: Fleet) -> Fleet:
     if all(each.spec for each in fleet.values()):
         fleet = _resolved(run, _placed(fleet, groups.declared(fleet, run.inventory)))
@@ -203,9 +215,15 @@ def _sweep(run: Run, fleet: Fleet) -> Fleet:
     fleet = _placed(fleet, groups.declared(fleet, run.inventory))
     for host, each in fleet.items():
         if each.place.group or (each.before and each.before.group):
-            cause = f"A sweep measures single hosts, and {host} serves in a group or is declared to."
+            cause = f"A {each.command.value} runs on single hosts, and {host} serves in a group or is declared to."
             raise Refusal(cause, "Leave the group out with --limit.")
     return {host: _to_stage(each) for host, each in _planned(_resolved(run, fleet)).items()}
+
+
+def _bisect(run: Run, fleet: Fleet) -> Fleet:
+    if len(fleet) > 1:
+        raise Refusal("A bisection runs on one host.", f"Choose it, as with --limit {next(iter(fleet))}.")
+    return _sweep(run, fleet)
 
 
 def _fit(run: Run, fleet: Fleet) -> Fleet:
@@ -268,10 +286,12 @@ PLANNERS: dict[Command, Callable[[Run, Fleet], Fleet]] = {
     **dict.fromkeys((Command.DRAIN, Command.RESUME, Command.LOGS, Command.HISTORY), _care),
     Command.STATUS: _status,
     Command.VERIFY: _verify,
+    Command.EVALUATE: _evaluate,
     Command.PRUNE: _prune,
     Command.REMOVE: _remove,
     Command.UNINSTALL: _remove,
     Command.SWEEP: _sweep,
+    Command.BISECT: _bisect,
     Command.EXPORT: _export,
     Command.PLAN: _fit,
 }

@@ -35,6 +35,7 @@ class Run:
     check_mode: bool = False
     play_hosts: list[str] = field(default_factory=list)  # those of all batches
     outside: Callable[[], list[str]] = list  # the fleet's hosts that are not in this run
+    named: Callable[[], set[str]] = set  # the hosts that the operator has named
     check_names: Callable[[], None] = lambda: None  # refuses a variable that is misspelt or misplaced
     say: Callable[[str], None] = lambda _line: None  # to the operator, at once
     command_for: Callable[[str], str] = str  # how to run the playbook of that name on this inventory

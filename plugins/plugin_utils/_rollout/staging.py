@@ -11,7 +11,7 @@ from ...module_utils._spec.release import Release
 from ...module_utils._weights.hub import aside
 from .._desired import differences, profile
 from .._desired.late_options import finalize_options
-from . import policy, status, workflow
+from . import accuracy, gating, policy, status, workflow
 from .attempt import Attempt, Command, Outcome
 from .run import Run, StepFailed, checks_of, error_of
 
@@ -77,6 +77,7 @@ def release_of(run: Run, attempt: Attempt, results: Mapping[str, Any]) -> Releas
         argv=asked.get("argv") or [],
         smoke=spec.smoke,
         bench=spec.bench,
+        quality=spec.quality,
         user=host["user"],
         home=f"{host['dir']}/home/{engine['id']}",
         address=attempt.wants["address"],
@@ -96,10 +97,11 @@ def staged(run: Run, attempt: Attempt) -> Attempt:
             " or that release differs from the current one only in that it fetched media from any address."
         )
         raise Refusal(cause, "Put that build back, or name another release with vllm_pivot_rollback_to.")
-    attempt = replace(attempt, staged=said)
+    attempt = gating.with_fresh_reference(run, replace(attempt, staged=said))
     if target and not said["up_to_date"]:
         attempt = _with_differences(run, attempt, target)
         require_sandbox(run, attempt, target.smoke)
+    attempt = accuracy.staged(run, attempt)
     if attempt.command == Command.PIVOT and attempt.wants["workflow"] and not run.check_mode:
         entry = workflow.staged(attempt.found.record, said["label"], attempt.wants["staged"], attempt.host)
         attempt = replace(attempt, artifacts={"vllm_pivot_staged": entry})

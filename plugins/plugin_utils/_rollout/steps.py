@@ -5,7 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...module_utils._base.errors import Refusal
-from . import care, ending, exporting, gating, observing, planning, staging, switching, trials
+from . import (
+    accuracy,
+    bisecting,
+    care,
+    ending,
+    exporting,
+    gating,
+    observing,
+    outage,
+    planning,
+    staging,
+    switching,
+    trials,
+)
 from .attempt import Attempt, Fleet
 from .run import Run, StepFailed
 
@@ -16,6 +29,8 @@ FOR_A_HOST: dict[str, Callable[[Run, Attempt], Attempt]] = {
         *(staging.refused, staging.proceed, staging.lock, staging.finalize, staging.assemble, staging.staged),
         *(staging.ready, staging.failed, staging.hold, staging.fitted, gating.verified, care.attend),
         *(switching.turn, switching.start, switching.commit, switching.restore, switching.offer_cache),
+        *(accuracy.prepare_quality, accuracy.evaluate),
+        *(bisecting.open_search, bisecting.start_build, bisecting.judge_build, bisecting.close_search, outage.outage),
         *(trials.leave_service, trials.start_trial, trials.trial_passed, trials.trial_failed, trials.put_back),
         *(ending.remove, ending.uninstalled, ending.pruned, ending.unlock, ending.fail, exporting.export),
     )

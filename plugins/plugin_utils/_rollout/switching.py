@@ -49,7 +49,7 @@ def turn(run: Run, attempt: Attempt) -> Attempt:
         run.say("\n    ".join([_announcement(attempt), *attempt.differences]))
     offered = next((each.cache["file"] for each in _twins(attempt, fleet) if each.cache.get("is_fetched")), "")
     cache = {**attempt.cache, "take": offered}
-    return replace(attempt, outcome=Outcome.SWITCHING, next="switch", started={}, gated={}, cache=cache)
+    return replace(attempt, outcome=Outcome.SWITCHING, next="switch", started={}, gated={}, exam={}, cache=cache)
 
 
 def start(run: Run, attempt: Attempt) -> Attempt:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import csv
 import io
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from .._markdown import plain
 from . import comparison, points, tables
 from .results import Run
 from .tables import Table
@@ -17,13 +17,13 @@ FIRST_COLUMNS = ("host", "hardware", "layout", "speculative", *points.SHAPE, "to
 
 
 def summary(run: Run) -> str:
-    lines = [f"## Sweep of {_plain(run['model']['name'])}", "", *(f"- {_plain(fact)}" for fact in tables.facts(run))]
+    lines = [f"## Sweep of {plain(run['model']['name'])}", "", *(f"- {plain(fact)}" for fact in tables.facts(run))]
     for each in run["choices"]:
-        lines += ["", _plain(tables.choice(run, each)), *(["", f"    {each['command']}"] if each["command"] else [])]
+        lines += ["", plain(tables.choice(run, each)), *(["", f"    {each['command']}"] if each["command"] else [])]
     for scene, group in points.grouped(run["points"], *points.SCENE).items():
         lines += [
             "",
-            f"### {_plain(tables.scene(*scene))}",
+            f"### {plain(tables.scene(*scene))}",
             *_table(tables.frontier(group)),
             *_table(tables.matched(group)),
         ]
@@ -31,7 +31,7 @@ def summary(run: Run) -> str:
 
 
 def compared(first: Run, second: Run) -> str:
-    lines = [f"- {_plain(each)}" for each in comparison.facts(first, second)]
+    lines = [f"- {plain(each)}" for each in comparison.facts(first, second)]
     return "\n".join(
         [*lines, *_table(comparison.table(first, second)), *_table(comparison.unmeasured(first, second)), ""]
     )
@@ -59,9 +59,5 @@ def _table(table: Table) -> Iterator[str]:
     if table.rows:
         rules = ["---" if number < table.text_columns else "---:" for number in range(len(table.headings))]
         yield from ["", f"**{table.title}**", ""]
-        for row in (table.headings, rules, *([_plain(cell) for cell in row] for row in table.rows)):
+        for row in (table.headings, rules, *([plain(cell) for cell in row] for row in table.rows)):
             yield f"| {' | '.join(row)} |"
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>|&~@#]|\b_|_\b)", r"\\\1", " ".join(text.split()))

@@ -10,6 +10,7 @@
       delegate_to: "{{ __vllm_monitoring_vars.host }}"
       vars:
         ansible_become: "{{ __vllm_monitoring_vars.host != 'localhost' }}"
+        ansible_host: "{{ __vllm_monitoring_address }}"
       register: __vllm_monitoring_in_use
 
     - name: Refresh | Write them again

@@ -4,6 +4,7 @@
   delegate_to: "{{ __vllm_monitoring_vars.host }}"
   vars:
     ansible_become: "{{ __vllm_monitoring_vars.host != 'localhost' }}"
+    ansible_host: "{{ __vllm_monitoring_address }}"
   block:
     - name: Write | Create their folder
       ansible.builtin.file:  # noqa: risky-file-permissions

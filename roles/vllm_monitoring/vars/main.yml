@@ -13,3 +13,6 @@ __vllm_monitoring_own_files:
   - b74d06806474adbffcfc6dbc860d1d9594a4a0476ad343ae8c0c974e246faea4  # the rules of 0.5.0
   - 885e57dbff075043c6aeee30bff551504479b13e67a1fcfd028bec20a97abb31  # the dashboard of 0.5.0
 __vllm_monitoring_current: "{{ __vllm_monitoring_survey.services.default.record.current }}"
+
+# When it delegates, Ansible would put the asking host's name into an address that is made from inventory_hostname.
+__vllm_monitoring_address: "{{ hostvars[__vllm_monitoring_vars.host].ansible_host | default(__vllm_monitoring_vars.host) }}"

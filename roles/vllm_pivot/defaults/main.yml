@@ -14,6 +14,7 @@ vllm_pivot_extra_serve: {}
 vllm_pivot_env: {}
 vllm_pivot_smoke: {}
 vllm_pivot_bench: {}
+vllm_pivot_quality: {}
 vllm_pivot_waive: []
 vllm_pivot_batches: [1, 2, 4, 8]
 vllm_pivot_max_hosts: ""
@@ -26,6 +27,10 @@ vllm_pivot_rollback_to: ""
 vllm_pivot_prune_keep: 1
 vllm_pivot_uninstall_weights: false
 vllm_pivot_export_file: ""
+vllm_pivot_bisect_gate: ""
+vllm_pivot_bisect_commits: ""
+vllm_pivot_bisect_api: https://api.github.com/repos/vllm-project/vllm
+vllm_pivot_bisect_file: ""
 vllm_pivot_reason: ""
 vllm_pivot_logs_of: auto
 vllm_pivot_lines: 50

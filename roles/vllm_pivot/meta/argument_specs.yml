@@ -94,6 +94,10 @@ argument_specs:
         description: Settings of the bench gate over the profile's.
         type: raw
         default: {}
+      vllm_pivot_quality:
+        description: Settings of the quality gate over the profile's. A dataset's path counts from the current folder.
+        type: raw
+        default: {}
       vllm_pivot_waive:
         description: Checks of the fit, gpus and model gates, and a group's V(listeners), by name, whose failure is only a warning.
         type: raw
@@ -156,6 +160,26 @@ argument_specs:
         no_log: true
         default: ""
         version_added: 0.5.0
+      vllm_pivot_bisect_gate:
+        description: The gate by which a bisection judges. Empty takes the first one that the bad commit fails.
+        type: str
+        default: ""
+        version_added: 0.5.0
+      vllm_pivot_bisect_commits:
+        description: A file on the controller that lists a bisection's commits, one a line. Empty asks O(vllm_pivot_bisect_api).
+        type: str
+        default: ""
+        version_added: 0.5.0
+      vllm_pivot_bisect_api:
+        description: The repository in GitHub's API that lists a bisection's commits. The host asks it.
+        type: str
+        default: https://api.github.com/repos/vllm-project/vllm
+        version_added: 0.5.0
+      vllm_pivot_bisect_file:
+        description: Where a bisection's report goes on the controller. Empty means C(bisect-COMMIT.md) in the current folder.
+        type: str
+        default: ""
+        version_added: 0.5.0
       vllm_pivot_reason:
         description: Why this run is made, in up to 500 characters. Each host that it changes keeps that in its history.
         type: str
@@ -209,6 +233,14 @@ argument_specs:
   verify:
     short_description: Run the gates against what is live
     description: Adds their load, and each host notes its outcome. C(report) follows, and fails the hosts that did not pass.
+    options: *options
+  evaluate:
+    short_description: Measure the accuracy of what is live
+    description: Adds the questions' load, and each host keeps the answers. C(report) follows.
+    options: *options
+  bisect:
+    short_description: Find the first vLLM commit that fails a gate
+    description: It takes the variables C(good) and C(bad), and one host, which is out of service meanwhile. C(report) follows.
     options: *options
   remove:
     short_description: Remove the collection's services

@@ -6,25 +6,5 @@
 - name: Bring | Lock the host and install the engine
   ansible.builtin.import_tasks: provide.yml
 
-- name: Bring | Finish the options for this layout and engine
-  modelops.vllm.vllm_rollout:
-    step: finalize
-    results: "{{ __vllm_pivot_results }}"
-  register: __vllm_pivot
-
-- name: Bring | Check and fetch the model
-  ansible.builtin.import_role:
-    name: modelops.vllm.vllm_model
-  vars:
-    vllm_model_engine: "{{ vllm_engine_result.engine }}"
-    vllm_model_snapshots: "{{ __vllm_pivot_host.spec.snapshots }}"
-    __vllm_model_given:
-      serve: "{{ __vllm_pivot_host.spec.serve }}"
-      env: "{{ __vllm_pivot_host.spec.env }}"
-      waive: "{{ __vllm_pivot_host.wants.waive }}"
-
-- name: Bring | Put the release together
-  modelops.vllm.vllm_rollout:
-    step: assemble
-    results: "{{ __vllm_pivot_results }}"
-  register: __vllm_pivot
+- name: Bring | Fetch the model and put the release together
+  ansible.builtin.import_tasks: assemble.yml

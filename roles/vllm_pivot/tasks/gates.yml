@@ -31,3 +31,17 @@
         reference: "{{ __vllm_pivot_host.gated.smoke.reference | default(__vllm_pivot_smoke.results[0].reference | default(none)) or omit }}"
       register: __vllm_pivot_smoke_again
       when: __vllm_pivot_host.gated.again
+
+    - name: Gates | Measure its accuracy
+      modelops.vllm.vllm_quality:
+        settings: "{{ item.settings }}"
+        url: "{{ __vllm_pivot_host.gated.urls[0] }}"
+        release_id: "{{ item.release_id }}"
+        earlier: "{{ item.earlier }}"
+        served: "{{ item.served }}"
+        host_dir: "{{ item.host_dir }}"
+        user: "{{ item.user }}"
+      loop: "{{ __vllm_pivot_host.gated.quality | default([]) }}"
+      loop_control:
+        label: "{{ item.release_id }}"
+      register: __vllm_pivot_quality

@@ -13,6 +13,10 @@
           file: "{{ __vllm_pivot_host.cache.take }}"
       when: __vllm_pivot_host.cache.take | length > 0
 
+    - name: Switch host | Get ready for the quality gate
+      ansible.builtin.include_tasks: prepare_quality.yml
+      when: __vllm_pivot_host.release.quality is defined
+
     - name: Switch host | Run the before-switch hook
       ansible.builtin.include_tasks: "{{ __vllm_pivot_host.wants.before_switch }}"
       when: __vllm_pivot_host.wants.before_switch | length > 0

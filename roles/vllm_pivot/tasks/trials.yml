@@ -12,8 +12,8 @@
       ansible.builtin.include_tasks: "{{ __vllm_pivot_host.wants.before_switch }}"
       when: __vllm_pivot_host.wants.before_switch | length > 0
 
-    - name: Trials | Try each layout
-      ansible.builtin.include_tasks: trial.yml
+    - name: Trials | Try each layout or build
+      ansible.builtin.include_tasks: "{{ __vllm_pivot_trial.tasks | default('trial.yml') }}"
       loop: "{{ __vllm_pivot_trials }}"
       loop_control:
         loop_var: __vllm_pivot_trial

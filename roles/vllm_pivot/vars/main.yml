@@ -6,6 +6,9 @@ __vllm_pivot_next: "{{ __vllm_pivot.hosts[inventory_hostname].next | default('')
 __vllm_pivot_hub: "{{ lookup('modelops.vllm._variables', 'vllm_model') }}"
 __vllm_pivot_hardware: "{{ __vllm_pivot_host.wants.hardware or {'gpus': vllm_host_state.gpus, 'host': vllm_host_state.host} }}"
 
+# That of the tools, once the role vllm_host has provided them.
+__vllm_pivot_python: "{{ vllm_host_python if vllm_host_has_tools | default(false) else vllm_host_state.python }}"
+
 # While a module runs with this in its environment, the host knows that the controller is alive.
 __vllm_pivot_lease:
   MODELOPS_VLLM_PIVOT: "{{ __vllm_pivot.hosts[inventory_hostname].holder.id | default('') }}"
@@ -28,3 +31,4 @@ __vllm_pivot_gate_results:
   - "{{ __vllm_pivot_smoke | default({}) }}"
   - "{{ __vllm_pivot_bench | default({}) }}"
   - "{{ __vllm_pivot_smoke_again | default({}) }}"
+  - "{{ __vllm_pivot_quality | default({}) }}"

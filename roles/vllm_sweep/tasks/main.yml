@@ -32,7 +32,9 @@
     modelops.vllm.vllm_sweep: "{{ __vllm_sweep_arguments }}"
   block:
     - name: Refuse to leave no host serving, unless the operator has named them
-      ansible.builtin.import_tasks: outage.yml
+      ansible.builtin.import_role:
+        name: modelops.vllm.vllm_pivot
+        tasks_from: outage
 
     - name: Lock the host and install the engine
       ansible.builtin.include_role:

@@ -9,7 +9,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lab.beside import damaged_copy, serving_beside
+from lab.beside import DECODING_FAULT, damaged_copy, serving_beside
 from lab.client import Poller
 from lab.drive import BIN, Run, environment, gateway, put, record, shell
 from lab.places import CHECKOUT
@@ -125,7 +125,16 @@ def test_misplaced_heads_in_one_layer_pass_fact_and_fail_drift(server, release, 
         result = module("vllm_smoke", url=url, checks=["fact", "drift"], reference=reference)
 
     assert [check["status"] for check in result["checks"]] == ["pass", "fail"]
-    assert "Log-probabilities differ" in result["msg"]
+    assert "no rounding noise" in result["msg"]
+
+
+def test_a_fault_that_only_decoding_has_passes_drift_and_fails_decode(server, release, module):
+    reference = record(server)["current"]["reference"]
+
+    with serving_beside(server, release, release["snapshots"][0]["path"], DECODING_FAULT) as url:
+        found = [module("vllm_smoke", url=url, checks=[name], reference=reference) for name in ("drift", "decode")]
+
+    assert [each["checks"][0]["status"] for each in found] == ["pass", "fail"]
 
 
 @pytest.mark.journey
@@ -138,7 +147,9 @@ def test_random_weights_start_healthy_fail_the_smoke_gate_and_never_reach_a_clie
     assert run.status != 0
     assert run.outcomes == ["rolled back"], run
     gates = {gate: {check["status"] for check in checks} for gate, checks in run.hosts[server.name]["gates"].items()}
-    assert (gates["start"], gates["smoke"] - {"skipped"}, gates["restored"]) == ({"pass"}, {"fail"}, {"pass"})
+    assert (gates["start"], gates["restored"]) == ({"pass"}, {"pass"})
+    passed = [check["name"] for check in run.hosts[server.name]["gates"]["smoke"] if check["status"] == "pass"]
+    assert passed in ([], ["decode"])  # nonsense can agree with itself
     assert run.hosts[server.name]["gates"]["smoke"][-1]["drift"] > 1
     assert client.story == ["smollm2-135m", "service_unavailable 10", "smollm2-135m"]
 

@@ -21,7 +21,7 @@ NAMES = {
     "gpu2": TWO.name,
     "model=minimax-m2.5": "model=models/trial.yml",
 }
-ASKED = r"^lab\d+ .*?  ({})  "
+ASKED = r"^lab\d+ .*? ({})  "
 
 
 def outcomes(said, *known):
@@ -100,9 +100,9 @@ def test_closed_networks_and_pruning(operator, tmp_path):
 
 
 def test_groups(operator):
-    ours = {"bond1": "lo", "model=glm-5 --limit": "model=models/trial.yml -e layout=tp1-pp2 --limit"}
+    ours = {"bond1": "lo", "model=glm-5 --limit": "model=models/trial.yml -e layout=pp2 --limit"}
     assert "tp8-pp2" in operator.types(guide("groups.md", **ours)[""])
-    assert [record(host)["current"]["release"]["layout"] for host in HOSTS] == ["tp1-pp2"] * 2
+    assert [record(host)["current"]["release"]["layout"] for host in HOSTS] == ["pp2"] * 2
 
 
 def test_awx(operator):

@@ -8,13 +8,15 @@ from typing import Any
 from ..._spec.deployment import Deployment, label
 from ..._spec.record import Record
 from ..._spec.release import Release
+from .reference import is_outdated
 
 
 def against(release: Release, yardstick: Deployment | None, host: str = "this host") -> dict[str, Any]:
     """For vllm_smoke."""
     given = {**release.smoke, "serve": release.serve, "weights": release.model.path}
     if yardstick and yardstick.reference:
-        given["reference"] = {**yardstick.reference, "source": f"{label(yardstick)} on {host}"}
+        whose = {"source": f"{label(yardstick)} on {host}", "is_own": yardstick.release.id == release.id}
+        given["reference"] = {**yardstick.reference, **whose}
     return {name: value for name, value in given.items() if value is not None and name != "new_reference"}
 
 
@@ -29,7 +31,7 @@ def in_fleet(release: Release, known: Record, peers: Mapping[str, Deployment | N
     others = [(host, each) for host, each in (peers or {}).items() if each]
     for group in [[(host, each) for host, each in others if is_this(each)]] if afresh else [own, others]:
         for host, each in sorted(group, key=lambda pair: not is_this(pair[1])):
-            if each.reference and _weights(each.release) == _weights(release):
+            if each.reference and not is_outdated(each.reference) and _weights(each.release) == _weights(release):
                 return against(release, each, host)
     return against(release, None)
 

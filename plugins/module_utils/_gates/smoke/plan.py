@@ -19,6 +19,9 @@ IMPLIED_PARSERS = {"gpt_oss": "openai_gptoss"}
 SWITCHES = ("thinking", "enable_thinking", "thinking_mode", "reasoning_effort", "reasoning_type")
 OFF = ("false", "0", "disabled", "none", "off", "no_think")
 LONG_CONTEXT = 32768
+# docs/smoke.md has the evidence.
+DRIFT_LIMIT = 0.5
+MAX_LOSS = 0.01
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class Plan:
     serve: Mapping[str, Any] | None = None
     weights: str | None = None
     reference: Mapping[str, Any] | None = None
-    drift_limit: float | None = None
+    drift_limit: float = DRIFT_LIMIT
+    max_loss: float = MAX_LOSS
     load_concurrency: int = 16
     long_context_share: float | None = None
     timeout: float = 300
@@ -88,6 +92,7 @@ class Plan:
             "long_context": (context_length or 0) >= LONG_CONTEXT or self.long_context_share,
             "load": True,
             "acceptance": self.speculation and self.speculation.get("method") not in options.LOOKUP_METHODS,
+            "decode": self.serve is not None,
             "drift": self.serve is not None or self.reference,
         }
         return [name for name, is_wanted in wanted.items() if is_wanted]

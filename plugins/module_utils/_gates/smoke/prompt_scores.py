@@ -9,10 +9,14 @@ from __future__ import annotations
 import contextlib
 import math
 import re
+from collections.abc import Iterable
+from itertools import repeat
+from typing import NamedTuple
 
+from ..._base.checks import Check, check
 from ..._base.errors import Refusal
 from ..._spec import options
-from ..endpoint import SEE_LOG
+from ..endpoint import SEE_LOG, Rejected
 from .chat import BROKEN, Chat
 from .plan import Plan
 from .reply import MALFORMED, extract
@@ -21,21 +25,52 @@ LARGEST_DEFAULT_GRAPH = 1024
 NEW_RUNNER = (0, 29)
 FILLER = " and"  # one token in any vocabulary, which does not merge with the end of a text
 SPARE_TOKENS = 16
+# A model's own generation config may set a penalty, under which the likeliest token would not be the one that comes.
+GREEDY = {"temperature": 0, "repetition_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
 
 
-def score(chat: Chat, text: str) -> list[float]:
-    request = {"prompt": text, "echo": True, "logprobs": 1, "max_tokens": 1, "temperature": 0}
-    body = chat.post("/v1/completions", request)
+class Token(NamedTuple):
+    text: str
+    score: float
+    best: float  # the score of the likeliest token in its place
+
+
+def read(chat: Chat, prompt: str | list[int]) -> list[Token]:
+    body = chat.post("/v1/completions", {**GREEDY, "prompt": prompt, "echo": True, "logprobs": 1, "max_tokens": 1})
     try:
+        given = body["choices"][0]["logprobs"]
+        columns = (given.get(name) or repeat(None) for name in ("tokens", "top_logprobs"))
         # Nothing predicts the first token, and the last was generated.
-        scores = [float(score) for score in body["choices"][0]["logprobs"]["token_logprobs"][1:-1]]
+        rows = list(zip(given["token_logprobs"], *columns))[1:-1]
+        found = [Token(text, float(own), max(map(float, [own, *(top or {}).values()]))) for own, text, top in rows]
     except (ValueError, OverflowError, *MALFORMED):
-        scores = []
-    if not scores:
+        found = []
+    if not found:
         raise Refusal(f"The reply has no log-probabilities of its prompt: {extract(str(body))}.", SEE_LOG)
-    if not all(map(math.isfinite, scores)):
+    require_finite(number for each in found for number in (each.score, each.best))
+    return found
+
+
+def score(chat: Chat, text: str | list[int]) -> list[float]:
+    return [each.score for each in read(chat, text)]
+
+
+def require_finite(scores: Iterable[float]) -> None:
+    # Far beyond -9999, which vLLM gives a token that cannot occur, and short of what would overflow in a sum.
+    if not all(abs(each) < 1e9 for each in scores):
         raise Refusal("The log-probabilities are not finite numbers.", BROKEN)
-    return scores
+
+
+def unless_broken(name: str, error: Rejected) -> Check:
+    """vLLM also answers 400 when it cannot write a NaN as JSON."""
+    if error.status not in (400, 404, 501) or "JSON compliant" in error.cause:
+        raise error
+    return check(name, "skipped", f"The server will not score a text. {error.cause}")
+
+
+def may_be_spoiled(name: str) -> Check:
+    detail = "The scores are off, but this engine's drafter can spoil a short prompt's, and it takes no long one."
+    return check(name, "warn", detail, "Use vLLM 0.29 or newer, or speculative=false.")
 
 
 def drafts_in_graphs(plan: Plan) -> bool:
@@ -60,7 +95,11 @@ def length_past_graphs(chat: Chat) -> int | None:
 
 def score_padded(chat: Chat, text: str, count: int, length: int) -> list[float]:
     """The text's own `count` scores, which nothing that comes after it can change."""
-    return score(chat, text + FILLER * (length - count))[:count]
+    return score(chat, padded(text, length - count))[:count]
+
+
+def padded(prompt: str | list[int], count: int) -> str | list[int]:
+    return prompt + FILLER * count if isinstance(prompt, str) else prompt + prompt[-1:] * count
 
 
 def may_have_old_runner(chat: Chat) -> bool:

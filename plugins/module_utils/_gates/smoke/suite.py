@@ -15,6 +15,7 @@ from . import (
     acceptance,
     code,
     custom,
+    decode,
     drift,
     fact,
     load,
@@ -29,6 +30,7 @@ from . import (
 )
 from .chat import Chat, Unfinished
 from .plan import Plan
+from .reference import Reference
 from .reply import extract
 
 Runner = Callable[[Chat], Check]
@@ -43,6 +45,7 @@ CHECKS: dict[str, Runner] = {
     "long_context": long_context.run,
     "load": load.run,
     "acceptance": acceptance.run,
+    "decode": decode.run,
 }
 NAMES = (*CHECKS, "drift")
 BRIEF = ("fact", "load", "drift")
@@ -70,8 +73,7 @@ def require_valid(plan: Plan) -> None:
         raise Refusal(f"long_context_share is {plan.long_context_share:g}.", "Write a share of at most 1, like 0.5.")
     if plan.load_concurrency > MOST_AT_ONCE:
         raise Refusal(f"load_concurrency is above {MOST_AT_ONCE}.", "Leave heavier load to the bench gate.")
-    if plan.reference:
-        drift.scores_in(plan.reference)
+    Reference.read(plan.reference)
 
 
 def require_sandbox(plan: Plan) -> None:
@@ -98,7 +100,7 @@ def run(endpoint: Endpoint, plan: Plan) -> Outcome:
     may_retry = not failure_message(alone)
     others = threads.together(lambda name: _run(name, chosen[name], chat(may_retry)), chosen)
     unread = [check("special_tokens", "warn", " ".join(own.unread), ONLY_SHAPES)] if own.unread else []
-    return {"checks": others + alone + unread, "reference": scorer.measured}
+    return {"checks": others + alone + unread, "reference": scorer.measured.written if scorer.measured else None}
 
 
 def _chosen(plan: Plan, context_length: int | None, scorer: Runner) -> dict[str, Runner]:

@@ -25,6 +25,10 @@ def begin(work: Callable[[], R]) -> Future[R]:
     return future
 
 
-def together(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    futures = [begin(partial(work, item)) for item in items]
+def together(work: Callable[[T], R], items: Iterable[T], at_once: int | None = None) -> list[R]:
+    futures: list[Future[R]] = []
+    for item in items:
+        if at_once and len(futures) >= at_once:
+            futures[-at_once].result()
+        futures.append(begin(partial(work, item)))
     return [future.result() for future in futures]

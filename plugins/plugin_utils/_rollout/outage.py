@@ -1,4 +1,4 @@
-"""Keeps a sweep from taking every host that serves out of service, unless the operator has named them."""
+"""Keeps a sweep or a bisection from taking every host that serves out of service, unless they were named."""
 
 from __future__ import annotations
 
@@ -11,6 +11,18 @@ from ansible.inventory.manager import InventoryManager, split_host_pattern
 
 from ...module_utils._base.errors import Refusal
 from .._fleet import GROUP, NOT_THE_OPERATORS, Groups
+from .attempt import Attempt
+from .run import Run
+
+
+def outage(run: Run, attempt: Attempt) -> Attempt:
+    """Once for the run. The result's `ask` lists the other hosts whose answer is needed first."""
+    fleet = run.fleet(attempt)
+    if refusals := [each.notes[-1] for each in fleet.values() if each.outcome.is_trouble and each.notes]:
+        raise Refusal(refusals[0])
+    states = {host: each.serving for host, each in fleet.items() if host in run.batch}
+    run.result["ask"] = check(run.inventory, run.named(), states, run.arguments["results"].get("others", {}))
+    return attempt
 
 
 def named(inventory: InventoryManager, limit: str, in_play: str | Sequence[str], sources: Sequence[str]) -> set[str]:
@@ -42,7 +54,7 @@ def check(
         return []
     if unasked := [host for host in groups.get(GROUP, groups["all"]) if host not in states and host not in answers]:
         return unasked
-    cause = f"This sweep could take every host that serves out of service: {', '.join(serving)}."
+    cause = f"This run could take every host that serves out of service: {', '.join(serving)}."
     others = ",".join(host for host in states if host != serving[0])
     fewer = f"To keep {serving[0]} serving, run it with --limit {shlex.quote(others)}. " if others else ""
     raise Refusal(cause, f"{fewer}To accept the outage, run it with --limit {shlex.quote(','.join(states))}.")
