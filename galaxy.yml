@@ -15,6 +15,7 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - Makefile
+  - bisect-*.md
   - build
   - changelogs/.plugin-cache.yaml
   - changelogs/fragments

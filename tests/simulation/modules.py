@@ -11,6 +11,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base import values
 from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import failure_message
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._base.events import Cursor
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.reference import EDITION
 from ansible_collections.modelops.vllm.plugins.module_utils._host import haproxy, lease, paths
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -57,6 +58,8 @@ def vllm_gateway(machine, given, _cursor, _token):
 
 
 def vllm_smoke(machine, given, _cursor, _token):
+    if "url" in given:  # a release with an outdated reference is scored anew
+        return {"checks": [machine.smoke.judge(given["url"])], "reference": {"texts": EDITION}}
     checks = list(map(machine.smoke.judge, given["urls"]))
     if not failure_message(checks):
         for engine in filter(None, map(machine.host.servers.engine, given["urls"])):

@@ -156,6 +156,7 @@ def test_a_host_of_format_1_migrates_without_a_restart_rolls_back_and_switches(t
         playbook = world.play("pivot", model=str(tmp_path / "green.yml"), layout="2xtp4", revision="")
         assert playbook.outcomes == ["updated"], playbook
         assert (disk.read_json(paths.RECORD)["format"], world.runs) == (2, runs)
+        assert world[0].store.current().reference["texts"] != old["current"]["reference"]["texts"]
         assert [each.id for each in world[0].store.load().served] == [old["current"]["id"], old["history"][0]["id"]]
         assert world.rollback().outcomes == ["switched"]
         assert (world.serves, world[0].store.current().id) == (["blue"], old["history"][0]["id"])

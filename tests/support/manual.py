@@ -51,7 +51,7 @@ class Operator:
 
 def _script(text):
     return "".join(
-        block if language == "sh" else f"cat > {block.split()[1]} <<'END'\n{block}END\n"
-        for language, block in re.findall(r"```(sh|yaml)\n(.*?)```", text, re.DOTALL)
+        block if language == "sh" else "cat > {} <<'END'\n{}END\n".format(*block[2:].split("\n", 1))
+        for language, block in re.findall(r"```(sh|yaml|text)\n(.*?)```", text, re.DOTALL)
         if language == "sh" or block.startswith("# ")
     )

@@ -136,7 +136,7 @@ class Model:
         return {"object": "chat.completion", "choices": [choice], "usage": usage}
 
     def completion(self, request):
-        if not request.get("echo"):
+        if "logprobs" in request and not request.get("echo"):
             words = ["word"] * request["max_tokens"]
             scores = [self.logprob(word) + self.gain_in_decoding for word in words]
             return {"text": " word" * len(words), "logprobs": {"tokens": words, "token_logprobs": scores}}

@@ -74,7 +74,7 @@ def test_a_reply_is_marked(reply, expected, verdict):
     "text",
     [
         'prompt,answer\n"Two, and\nmore é?",7\n',
-        '\ufeffOur set\r\n\r\nID;Question ;ANSWER;\r\n1;"Two, and\r\nmore e\u0301?";7;\r\n;;;\r\n',
+        '\ufeffOur set\r\n\r\nID;Question ;ANSWER;\r\n1;"Two,\xa0and\r\nmore e\u0301?";7;\r\n;;;\r\n',
         '"answer"\t"input"\n 7\t"Two, and\nmore é?"',
         '\n{"Prompt": "Two, and\\nmore é?", "answer": 7, "id": [1]}\r\n\n',
     ],

@@ -72,7 +72,7 @@ def test_a_stream(reply, said):
 
 def test_replies_that_never_end_stop_at_the_deadline():
     found = smoke(lambda http: drip(CHUNK) if http.json else LISTING, serve={}, timeout=1)
-    assert ["in time" in failure(each) for each in found.values()] == [True] * 5
+    assert ["in time" in failure(each) for each in found.values()] == [True] * 6
 
 
 def test_headers_that_never_end_stop_at_the_deadline():

@@ -13,6 +13,7 @@ from .._engine import environment, prune
 from .._engine.uv import Uv
 from .._host import paths
 from .._host.peers import Peers
+from .._service import unit
 from .._service.store import ServiceStore
 from . import usage
 
@@ -40,7 +41,10 @@ class Journal:
     def free_engines(self) -> None:
         """One that still runs stays until the next time."""
         stored, root, cache = fs.read_notes(self.path, FORMAT), self.host_dir / "engines", self.host_dir / "cache/uv"
-        needs, findings = usage.Needs(self.store.load(), 1), Findings()
+        host, known, findings = self.store.host, self.store.load(), Findings()
+        # The units of earlier trials stay on disk until the host's own release is back.
+        ended = [name for name in unit.others(host, known.current) if not host.systemd.is_active(name)]
+        needs = usage.Needs(known, 1, without=dict.fromkeys(ended, ()))
         keep = {
             folder
             for folder, receipt in environment.installed(root).items()

@@ -29,9 +29,10 @@ def read(path: Path) -> list[list[str]]:
         raise Refusal(f"The dataset {path} is not UTF-8.", "Save it as UTF-8.") from error
     except OSError as error:
         raise Refusal(f"The dataset {path} cannot be read: {error.strerror}.", "Correct quality's dataset.") from error
-    lines = list(io.StringIO(unicodedata.normalize("NFC", text), newline=None))
+    lines = list(io.StringIO(unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " "), newline=None))
     try:
-        rows = _json_rows(lines) if text.lstrip().startswith(("{", "[")) else _csv_rows(lines)
+        is_json = "json" in path.suffix.lower() or text.lstrip().startswith("{")
+        rows = _json_rows(lines) if is_json else _csv_rows(lines)
         found = [[_cell(number, row, column) for column in COLUMNS] for number, row in rows]
     except Refusal as refusal:
         raise Refusal(f"The dataset {path} cannot be used. {refusal.cause}", refusal.remedy) from refusal
@@ -43,7 +44,7 @@ def read(path: Path) -> list[list[str]]:
 def _json_rows(lines: list[str]) -> Iterator[Row]:
     remedy = 'Write one object a line, like {"prompt": "...", "answer": "..."}.'
     for number, line in enumerate(lines, 1):
-        if line.strip():
+        if line.strip() and not line.startswith("#"):
             if not isinstance(row := bounded.parse_json(f"Line {number}", line, LIMITS, remedy), dict):
                 raise Refusal(f"Line {number} is no object.", remedy)
             yield number, {_plain(name): value for name, value in row.items()}

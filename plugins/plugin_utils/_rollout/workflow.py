@@ -101,7 +101,7 @@ def undoing(known: Record, artifact: Any, host: str) -> Deployment | str:
 def _settings(spec: ServiceSpec, asked: Mapping[str, str]) -> dict[str, str]:
     """Only what does not depend on the host's record, which the canary's switch changes."""
     parts = {
-        **{name: getattr(spec, name) for name in ("layout", "serve", "env", "smoke", "bench")},
+        **{name: getattr(spec, name) for name in ("layout", "serve", "env", "smoke", "bench", "quality")},
         "engine": [asked["engine"], spec.engine.variant, spec.engine.pins],
         "revision": [asked["revision"], [snapshot.profile_revision for snapshot in spec.snapshots]],
     }

@@ -5,7 +5,7 @@ import re
 
 import pytest
 import yaml
-from support import FakeHub, awx_apply, manual, serving
+from support import FakeHub, awx_apply, builds, manual, serving
 from support.wheel_index import WheelIndex
 
 from lab import checkpoints, wheels
@@ -97,6 +97,20 @@ def test_closed_networks_and_pruning(operator, tmp_path):
     pruning = guide("pruning.md")
     (operator.folder / "inventory/other").write_text("")
     assert len(outcomes(operator.types("".join(pruning.values())), "unchanged", "pruned", "would prune")) == 5
+
+
+def test_accuracy(operator):
+    script = guide("accuracy.md")["Ask your own questions"]
+    assert outcomes(operator.types(script), "switched", "evaluated") == ["switched", "switched", "evaluated"]
+
+
+def test_bisecting(operator, tmp_path):
+    history = builds.commits(3)
+    index = builds.index_of(dict(zip(history, ["", "crash", "crash"])), tmp_path)
+    with serving(index) as index.url, serving(builds.compare(history)) as api:
+        places = f"-e vllm_engine_index={index.url} -e vllm_pivot_bisect_api={api} -e vllm_engine_kernels=never"
+        operator.types(guide("bisecting.md", GOOD_COMMIT=history[0], BAD_COMMIT=f"{history[2]} {places}")[""])
+    assert "No available memory" in (operator.folder / f"bisect-{history[1][:12]}.md").read_text()
 
 
 def test_groups(operator):
