@@ -7,7 +7,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from .client import ask
+from plugins.module_utils._host.servers import Servers
+
 from .drive import shell, wait_for
 from .hosts import Host
 
@@ -59,7 +60,7 @@ def serving_beside(host: Host, release: dict[str, Any], model: str, *options: st
     url = f"http://{host.address}:{PORT}"
     shell(host, PLANT_FAULTS + shlex.join([*argv, *release["argv"], *options]))
     try:
-        wait_for(lambda: ask(url).status == 200, 300)
+        wait_for(lambda: Servers().is_healthy(url, 5), 300)
         yield url
     finally:
         shell(host, f"systemctl kill --signal=KILL {UNIT} || journalctl -u {UNIT} -n 40 >&2")

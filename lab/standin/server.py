@@ -35,7 +35,8 @@ class Server:
             first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
             headers = dict(line.lower().split(": ", 1) for line in lines)
             body = await reader.readexactly(int(headers.get("content-length", 0)))
-            request = json.loads(body or "{}")
+            is_form = "multipart" in headers.get("content-type", "")
+            request = {"prompt": "a form"} if is_form else json.loads(body or "{}")
             kind = "text/event-stream" if request.get("stream") else "application/json"
             path = first.split()[1]
             head = f"HTTP/1.1 {'404 Not Found' if 'tokenize' in path else '200 OK'}\r\nContent-Type: {kind}\r\n"

@@ -14,6 +14,7 @@ from typing import Any
 
 from ansible import constants, context
 from ansible.errors import AnsibleConnectionFailure
+from ansible.utils.vars import load_extra_vars
 
 from ..module_utils._base import values
 from ..module_utils._base.errors import Refusal
@@ -24,12 +25,14 @@ from ..plugin_utils._rollout import facts, outage, steps
 from ..plugin_utils._rollout.attempt import Command
 from ..plugin_utils._rollout.policy import Turn
 from ..plugin_utils._rollout.run import Run
+from ..plugin_utils._variable_rules import is_unset
 
 
 class ActionModule(Action):
     OPTIONS = {  # noqa: RUF012
         "step": {"type": "str", "required": True, "choices": list(steps.NAMES)},
         "command": {"type": "str", "choices": [each.value for each in Command]},
+        "service": {"type": "str"},
         "given": {"type": "dict", "default": {}},
         "turn": {"type": "str", "default": "batch", "choices": [each.value for each in Turn]},
         "results": {"type": "dict", "default": {}},
@@ -56,6 +59,7 @@ class ActionModule(Action):
             check_mode=bool(self._task.check_mode),
             owner=f"AWX job {known['awx_job_id']}" if "awx_job_id" in known else "a playbook",
             outside=self._outside,
+            extra=self._extra(),
             named=self._named,
             check_names=partial(self.variables.require_known, self._task.get_play().get_roles()),
             say=partial(self.show, kind="note"),
@@ -73,7 +77,8 @@ class ActionModule(Action):
         if self._run.result.get("failed"):
             hosts = {host: facts.set_aside(each, self._run.scratch) for host, each in attempts.items()}
             return {**self._run.result, "hosts": hosts}
-        return {**self._run.result, "hosts": values.to_json(attempts)}
+        due = {host: [it.service for it in each.all if it.next] for host, each in attempts.items()}
+        return {**self._run.result, "hosts": values.to_json(attempts), "due": due}
 
     def _variables_of(self, given: Mapping[str, Any], role: str) -> dict[str, Any]:
         """What a calling role gives comes last, out of reach of an empty extra variable."""
@@ -90,6 +95,10 @@ class ActionModule(Action):
             found = known["hostvars"]._inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True)
             fleet = [host.name for host in found]
         return [host for host in fleet if host not in known["ansible_play_hosts_all"]]
+
+    def _extra(self) -> dict[str, Any]:
+        given = {name: value for name, value in load_extra_vars(self._loader).items() if not is_unset(value)}
+        return {**given, "service": self._templar.template(given["service"])} if "service" in given else given
 
     def _named(self) -> set[str]:
         known = self.task_vars

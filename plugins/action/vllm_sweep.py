@@ -9,6 +9,7 @@ from typing import Any
 from ansible import context
 
 from ..module_utils._base.errors import Refusal
+from ..module_utils._spec.release import DEFAULT_SERVICE
 from ..plugin_utils._action import Action, Result
 from ..plugin_utils._desired import catalog
 from ..plugin_utils._report import commands
@@ -73,6 +74,8 @@ class ActionModule(Action):
             folder = outputs.new_folder(run, Path(given["dest"]).absolute())
             if given["target"]:
                 launcher = commands.launcher("pivot", context.CLIARGS, self.task_vars["ansible_inventory_sources"])
+                service = self._attempt(self.task_vars["inventory_hostname"]).service
+                launcher += [] if service == DEFAULT_SERVICE else ["-e", f"service={service}"]
                 run["choices"] = winners.choices(run, hosts, folder, launcher)
             outputs.write(run, folder)
         except OSError as error:

@@ -10,4 +10,6 @@ from ..plugin_utils._action import Action, Result
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any]) -> Result:
-        return self.follow("vllm_switch", {**arguments, "settings": self.variables.of_switch()})
+        return self.follow(
+            "vllm_switch", {**arguments, "settings": {**self.variables.of_switch(), **arguments.get("settings", {})}}
+        )

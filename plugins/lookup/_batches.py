@@ -10,6 +10,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils import _fleet
 from ..plugin_utils._rollout import facts, policy
+from ..plugin_utils._rollout.run import having, services_in
 
 
 class LookupModule(LookupBase):
@@ -19,5 +20,5 @@ class LookupModule(LookupBase):
             return [{"hosts": _fleet.pattern(known["groups"]), "sizes": []}]
         names = known["groups"].get(_fleet.pattern(known["groups"]), [])
         fleet = {name: attempt for name in names if (attempt := facts.attempt_of(known["hostvars"], name))}
-        batches = policy.batches(fleet, policy.Turn(terms[0]))
+        batches = policy.joint_batches([having(fleet, name) for name in services_in(fleet)], policy.Turn(terms[0]))
         return [{"hosts": [host for batch in batches for host in batch] or "!all", "sizes": list(map(len, batches))}]

@@ -10,19 +10,20 @@ from ansible.plugins.lookup import LookupBase
 from ansible.utils.vars import load_extra_vars
 
 from ..module_utils._base.errors import Refusal
-from ..plugin_utils._gateway import protection, routes
+from ..plugin_utils._gateway import frontend, protection, teams
 from ..plugin_utils._variable_rules import is_unset
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: Mapping[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         (settings,) = terms
-        refusals, rules = protection.lacking(settings), []
+        refusals = protection.lacking(settings)
         if "has" in kwargs:
             given = [name for name, value in load_extra_vars(self._loader).items() if not is_unset(value)]
             refusals += protection.lost(kwargs["has"], settings, given)
         try:
-            rules = [rule._asdict() for rule in routes.rules(settings["extra_routes"])]
+            found = frontend.of(settings)
         except Refusal as refusal:
-            refusals.append(str(refusal))
-        return [{"refusal": " ".join(refusals), "routes": rules}]
+            found, refusals = {}, [*refusals, str(refusal)]
+        keys = teams.keys_file(teams.read(settings["api_keys"])) if found else ""
+        return [{"refusal": " ".join(dict.fromkeys(refusals)), "hashes": keys, **found}]

@@ -169,7 +169,7 @@ def readers(named: list[str] | None) -> list[str]:
     """A rollback starts a release under the account that it had."""
     found = ["vllm"] if named is None else list(named)
     with contextlib.suppress(Refusal, OSError):
-        found += [each.release.user for each in ServiceStore(Host()).load().served]
+        found += [each.release.user for store in ServiceStore(Host()).all() for each in store.load().served]
     return found
 
 

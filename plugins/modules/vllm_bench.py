@@ -28,6 +28,14 @@ options:
     description: The folder of an environment with vLLM in it.
     type: path
     required: true
+  workload:
+    description:
+      - What the model does, as M(modelops.vllm.vllm_model_check) finds it.
+      - If it generates nothing, its input counts as its tokens.
+    type: str
+    choices: [generate, complete, embed, score, transcribe]
+    default: generate
+    version_added: 0.5.0
   tokenizer:
     description: The model's folder or Hub id, for making prompts. The default is O(model).
     type: str
@@ -211,11 +219,13 @@ from ..module_utils._gates.bench import counters, gate, journal, judge, prompts,
 from ..module_utils._gates.bench.baseline import Baseline
 from ..module_utils._gates.bench.client import Client
 from ..module_utils._gates.bench.measure import Bench
+from ..module_utils._gates.bench.one_pass import OnePass
 from ..module_utils._gates.bench.replicas import Replicas
 from ..module_utils._gates.endpoint import Endpoint
-from ..module_utils._gates.gate_options import BENCH, require_positive
+from ..module_utils._gates.gate_options import BENCH, WORKLOAD, require_positive
 from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
 from ..module_utils._spec.layout import Layout
+from ..module_utils._spec.workload import Workload
 
 
 def bench(module: Module) -> dict[str, Any]:
@@ -228,13 +238,15 @@ def bench(module: Module) -> dict[str, Any]:
         why = "Check mode sends no load." if module.check_mode else "No concurrency is listed."
         return {"checks": [check("requests", "skipped", why)], "points": []}
     speculative = params["speculative"] or ("unknown" if (counters.DRAFTS, "") in counters.read(endpoint) else "none")
-    client = Client(
+    workload = Workload(params["workload"])
+    client = (Client if workload.generates else OnePass)(
+        workload=workload,
         endpoint=endpoint,
         engine=Path(params["engine"]).absolute(),
         tokenizer=params["tokenizer"] or params["model"],
         kind=params["client"],
         # A draft is trained on chats, and accepts next to nothing of a raw prompt's continuation.
-        chat_template=params["chat_template"] or speculative != "none",
+        chat_template=workload == Workload.GENERATE and (params["chat_template"] or speculative != "none"),
         prompts=own_prompts,
         **{name: params[name] for name in ("range_ratio", "trust_remote_code", "user")},
     )
@@ -283,6 +295,7 @@ def main() -> None:
         "user": {"type": "str"},
         **ENDPOINT_OPTIONS,
         **BENCH,
+        **WORKLOAD,
     }
     execute(Module(options, supports_check_mode=True), bench, needs=["requests", "prometheus_client"])
 

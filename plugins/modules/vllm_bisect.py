@@ -25,6 +25,10 @@ options:
     description: Names the search.
     type: str
     required: true
+  service:
+    description: The service that is out of service meanwhile.
+    type: str
+    default: default
   host_dir:
     description: The collection's folder on the host.
     type: path
@@ -88,7 +92,7 @@ from ..module_utils._service.store import ServiceStore
 
 def step(module: Module) -> dict[str, Any]:
     params = module.params
-    journal = Journal(ServiceStore(Host()), Path(params["host_dir"]), params["identity"])
+    journal = Journal(ServiceStore(Host().of(params["service"])), Path(params["host_dir"]), params["identity"])
     if params["step"] == "open":
         search = journal.search()
         return {
@@ -110,6 +114,7 @@ def main() -> None:
     options = {
         "step": {"type": "str", "required": True, "choices": ["open", "save", "close"]},
         "identity": {"type": "str", "required": True},
+        "service": {"type": "str", "default": "default"},
         "host_dir": {"type": "path", "required": True},
         "compare": {"type": "dict"},
         "search": {"type": "dict"},

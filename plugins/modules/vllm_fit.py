@@ -142,6 +142,10 @@ context:
   description: The context length.
   type: int
   returned: *counted
+least_share:
+  description: The C(gpu-memory-utilization) with which it could serve on shared cards, if that is known.
+  type: float
+  returned: when the model could be read
 users:
   description: How many requests of that length the whole layout holds at once.
   type: float

@@ -26,6 +26,10 @@ options:
     type: str
     default: ""
     version_added: 0.5.0
+  teams_sha256:
+    description: The hash of the file of the teams' keys that the gateway should have.
+    type: str
+    default: ""
   certificate:
     description: The files from which the gateway's certificate and its key are copied.
     type: list
@@ -191,6 +195,7 @@ def main() -> None:
     options = {
         "stall_timeout": {"type": "float", "default": 600},
         "key_sha256": {"type": "str", "default": "", "no_log": True},
+        "teams_sha256": {"type": "str", "default": "", "no_log": True},
         "certificate": {"type": "list", "elements": "str", "default": []},
         "tools": {"type": "str", "default": ""},
     }

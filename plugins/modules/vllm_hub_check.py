@@ -43,7 +43,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-#
+reads_sound:
+  description: Whether the model takes sound, for which its engine needs more packages.
+  type: bool
+  returned: success
 """
 
 from pathlib import Path
@@ -58,7 +61,9 @@ def list_files(module: Module) -> dict[str, Any]:
     commits.require_listed(
         params["snapshots"], Path(params["cache_dir"]), endpoint=params["endpoint"], token=params["token"]
     )
-    return {}
+    return {
+        "reads_sound": commits.reads_sound(params["snapshots"][0], endpoint=params["endpoint"], token=params["token"])
+    }
 
 
 def main() -> None:

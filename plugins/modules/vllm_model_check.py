@@ -91,6 +91,11 @@ speculative:
     eagle3:
       description: C(in_engine) if the engine's class for the model has the interface.
       type: dict
+workload:
+  description: What the model does. V(complete) is generation without a chat template.
+  type: str
+  choices: [generate, complete, embed, score, transcribe]
+  returned: when the engine was asked
 media:
   description: The options (C(serve)) and variables (C(env)) to add, so that only listed domains are fetched from.
   type: dict

@@ -31,6 +31,10 @@ options:
   url:
     description: The server to ask.
     type: str
+  model:
+    description: The name to ask for.
+    type: str
+    default: default
   release_id:
     description: The release that it runs.
     type: str
@@ -97,6 +101,7 @@ from typing import Any
 
 from ..module_utils._base.events import Phase
 from ..module_utils._engine.uv import Uv
+from ..module_utils._gates.endpoint import Endpoint
 from ..module_utils._gates.quality import results
 from ..module_utils._gates.quality.exam import Exam
 from ..module_utils._gates.quality.harness import Harness
@@ -118,7 +123,14 @@ def step(module: Module) -> dict[str, Any]:
         return background.follow(
             "lm-eval", module.cursor, Phase.INSTALL, partial(exam.prepare, harness, uv, params["endpoint"])
         )
-    work = partial(exam.sit, harness, params["url"], params["release_id"], params["earlier"], params["served"])
+    work = partial(
+        exam.sit,
+        harness,
+        Endpoint(params["url"], params["model"]),
+        params["release_id"],
+        params["earlier"],
+        params["served"],
+    )
     return background.follow("lm-eval", module.cursor, Phase.EVALUATE, work, gently=False)
 
 
@@ -128,6 +140,7 @@ def main() -> None:
         "settings": {"type": "dict", "required": True},
         "questions": {"type": "list", "elements": "list"},
         "url": {"type": "str"},
+        "model": {"type": "str", "default": "default"},
         "release_id": {"type": "str"},
         "earlier": {"type": "list", "elements": "dict", "default": []},
         "served": {"type": "list", "elements": "str", "default": []},

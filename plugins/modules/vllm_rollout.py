@@ -22,6 +22,9 @@ options:
   command:
     description: For the first step, what the run is to do, such as V(pivot) or V(status).
     type: str
+  service:
+    description: The host's service that this step and the following ones are about. Without it, that of the last step.
+    type: str
   given:
     description: Values that take the place of the role's variables, or add to them.
     type: dict

@@ -27,7 +27,8 @@ options:
   checks:
     description:
       - Any of V(fact), V(code), V(stream), V(reasoning), V(tools), V(json), V(long_context), V(load), V(acceptance),
-        V(decode) and V(drift).
+        V(decode), V(vision) and V(drift).
+      - Other workloads have V(continuation), V(vectors), V(related), V(order) and V(words), and pass over the rest.
       - The default is V(fact), V(code), V(stream) and V(load), and those that O(serve) and O(reference) call for.
         It includes V(long_context) if the server reports a context of at least 32768 tokens.
     type: list
@@ -38,6 +39,12 @@ options:
       - They also say how to ask for thinking, and where it belongs.
       - Without these options, a think tag in the content counts as a leak.
     type: dict
+  workload:
+    description: What the model does, as M(modelops.vllm.vllm_model_check) finds it. It chooses the checks.
+    type: str
+    choices: [generate, complete, embed, score, transcribe]
+    default: generate
+    version_added: 0.5.0
   brief:
     description: Of the checks, run only V(fact), V(load) and V(drift). All run if neither of the first two is chosen.
     type: bool
@@ -131,7 +138,7 @@ reference:
 from typing import Any
 
 from ..module_utils._gates.endpoint import Endpoint
-from ..module_utils._gates.gate_options import SMOKE, require_positive
+from ..module_utils._gates.gate_options import SMOKE, WORKLOAD, require_positive
 from ..module_utils._gates.smoke import suite
 from ..module_utils._gates.smoke.plan import Plan
 from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
@@ -148,6 +155,7 @@ def main() -> None:
     options = {
         **ENDPOINT_OPTIONS,
         **SMOKE,
+        **WORKLOAD,
         "serve": {"type": "dict"},
         "brief": {"type": "bool", "default": False},
         "reference": {"type": "dict"},

@@ -19,8 +19,8 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [lock, stage, start, commit, restore, follow, unlock, verified, rescored, remove, drain, resume,
-              logs, history]
+    choices: [lock, stage, start, commit, restore, follow, unlock, verified, rescored, remove, retire, drain,
+              resume, logs, history]
   service:
     description: The service that it is done to.
     type: str
@@ -80,6 +80,10 @@ options:
     description: For an unlock, the C(tools) and the C(certificate) to take digests of.
     type: dict
     default: {}
+  is_last:
+    description: For an unlock, no other service of this run follows, so the lock is given back.
+    type: bool
+    default: true
   fingerprint:
     description: For an unlock, that of the input which this run has applied.
     type: dict
@@ -150,6 +154,7 @@ def main() -> None:
         "lines": {"type": "int", "default": 50},
         "question": {"type": "dict", "default": {}},
         "fingerprint": {"type": "dict"},
+        "is_last": {"type": "bool", "default": True},
     }
     execute(Module(options, supports_check_mode=True), step)
 

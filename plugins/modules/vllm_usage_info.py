@@ -46,8 +46,9 @@ observed:
   type: dict
   returned: success
 serves:
-  description: Whether its gateway leads to its release, with no other run at work on it.
-  type: bool
+  description: The services to whose release its gateway leads, with no other run at work on it.
+  type: list
+  elements: str
   returned: success
 """
 
@@ -69,7 +70,7 @@ def answer(module: Module) -> dict[str, Any]:
     found = replace(
         observe.glance(store), system=distribution.identify(), machine=platform.machine(), gpus=hardware.facts()["gpus"]
     )
-    module.no_log_values.update(found.services[store.service].record.secrets)
+    module.no_log_values.update(secret for each in found.services.values() for secret in each.record.secrets)
     report = usage.report(store, module.params["keep"], os.environ.get(lease.TOKEN_VARIABLE))
     return {**report, "observed": values.to_json(found)}
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..module_utils._base import bounded
 from ..module_utils._base.errors import Refusal
+from ..module_utils._spec.release import DEFAULT_SERVICE
 
 Target = dict[str, Any]
 
@@ -38,25 +39,29 @@ def targets(seen: Mapping[str, Mapping[str, Any]], earlier: str = "", inventory:
 
 
 def hosts(replicas: list[Target]) -> list[Target]:
-    """A target for each host's own metrics, at the gateway through which its first replica is scraped."""
-    return [
-        {
-            "targets": each["targets"],
-            "labels": {
-                "__scheme__": each["labels"].get("__scheme__", "http"),
-                "__metrics_path__": "/gateway/metrics",
-                "instance": host,
-                "host": host,
-            },
+    """For each service, the gateway's figures of it. For each host, those of its teams."""
+    found = {}
+    for each in (each for each in replicas if _host_of(each) and each["labels"]["instance"].endswith("/0")):
+        given = each["labels"]
+        host, service = given["host"], given.get("service", DEFAULT_SERVICE)
+        own = {
+            "__metrics_path__": f"{_prefix(service)}/gateway/metrics",
+            "instance": given["instance"].removesuffix("/0"),
+            "service": service,
         }
-        for each in replicas
-        if (host := _host_of(each)) and each["labels"]["instance"] == f"{host}/0"
-    ]
+        for labels in (own, {"__metrics_path__": "/gateway/teams", "instance": f"{host}:teams"}):
+            common = {"__scheme__": given.get("__scheme__", "http"), "host": host}
+            found[labels["instance"]] = {"targets": each["targets"], "labels": {**common, **labels}}
+    return list(found.values())
 
 
 def _of_host(host: str, findings: Mapping[str, Any]) -> list[Target]:
-    current = findings["current"]
-    if not current or current["release"].get("group", {}).get("rank", 0) > 0:
+    serving = {
+        name: each
+        for name, each in findings["services"].items()
+        if each and not each["release"].get("group", {}).get("rank")
+    }
+    if not serving:
         return []
     bind = BIND.search(findings["gateway"])
     if not bind:
@@ -65,26 +70,35 @@ def _of_host(host: str, findings: Mapping[str, Any]) -> list[Target]:
     name = str(findings["address"] or (findings["ssh_address"] if is_wildcard else bind["address"]))
     if ":" in name:
         name = f"[{_ipv6(host, name)}]"
-    release = current["release"]
-    speculation = release["serve"].get("speculative-config")
     return [
         {
             "targets": [f"{name}:{bind['port']}"],
-            "labels": {
-                "__scheme__": "https" if bind["tls"] else "http",
-                "__metrics_path__": f"/metrics/{number}",
-                # Replicas share an address, which is the default.
-                "instance": f"{host}/{number}",
-                "host": host,
-                "replica": str(number),
-                "model": release["name"],
-                "layout": release["layout"],
-                "release": current["id"],
-                "speculative": speculation.get("method", "draft_model") if speculation else "none",
-            },
+            "labels": {"__scheme__": "https" if bind["tls"] else "http", **_labels(host, service, current, number)},
         }
+        for service, current in serving.items()
         for number in range(len(current["replicas"]))
     ]
+
+
+def _labels(host: str, service: str, current: Mapping[str, Any], replica: int) -> dict[str, str]:
+    release = current["release"]
+    speculation = release["serve"].get("speculative-config")
+    return {
+        "__metrics_path__": f"{_prefix(service)}/metrics/{replica}",
+        # Replicas share an address, which is the default.
+        "instance": f"{host}/{replica}" if service == DEFAULT_SERVICE else f"{host}/{service}/{replica}",
+        "host": host,
+        "service": service,
+        "replica": str(replica),
+        "model": release["name"],
+        "layout": release["layout"],
+        "release": current["id"],
+        "speculative": speculation.get("method", "draft_model") if speculation else "none",
+    }
+
+
+def _prefix(service: str) -> str:
+    return "" if service == DEFAULT_SERVICE else f"/services/{service}"
 
 
 def _ipv6(host: str, name: str) -> str:
@@ -107,5 +121,6 @@ def _read(text: str) -> list[tuple[str, Target]]:
 def _host_of(target: Target) -> str:
     """Empty for a target that someone added by hand."""
     labels = target.get("labels", {})
-    host, _slash, replica = labels.get("instance", "").rpartition("/")
-    return str(host) if host == labels.get("host") and replica.isdecimal() else ""
+    whose, _slash, replica = labels.get("instance", "").rpartition("/")
+    host = labels.get("host")
+    return str(host) if whose in (host, f"{host}/{labels.get('service')}") and replica.isdecimal() else ""

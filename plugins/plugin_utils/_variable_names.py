@@ -6,7 +6,7 @@ import difflib
 import json
 from collections.abc import Collection
 
-SHORT = ("model", "layout", "speculative", "engine", "revision", "hardware", "sweep", "good", "bad")
+SHORT = ("model", "layout", "speculative", "engine", "revision", "hardware", "sweep", "good", "bad", "service")
 # Facts that the roles set, artifacts that a workflow hands on, and what roles take from each other.
 OURS_BESIDES = frozenset(
     "vllm_" + name

@@ -99,7 +99,7 @@ class SimulatedServers(Part, Servers):
     def engine(self, url):
         return self.machine.engine_at((urlsplit(url).hostname, urlsplit(url).port))
 
-    def generate(self, url, timeout):
+    def try_out(self, url, call, timeout):
         engine = self.engine(url)
         if engine and engine.answers and engine.fault != "busy":
             return

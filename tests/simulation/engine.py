@@ -2,6 +2,9 @@
 
 import re
 
+from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
+from ansible_collections.modelops.vllm.plugins.module_utils._service.unit_text import service_of
+
 # These fail in the smoke gate, by exiting, and by falling silent during the start.
 FAULTY_MODELS = ("nonsense", "crash", "stall")
 LOG_EVERY = 2
@@ -12,6 +15,7 @@ class Engine:
         self.machine, self.unit, self.process = machine, unit, unit.process
         self.options = dict(word.split("=", 1) for word in unit.argv if re.match(r"--.*=", word))
         self.model = unit.argv[unit.argv.index("--served-model-name") + 1]
+        self.service = service_of(machine.disk.read(paths.UNITS / unit.name))
         self.at = self.options["--host"], int(self.options["--port"])
         variables = dict(word.split("=", 1) for word in unit.file.words("Environment"))
         self.gpus = [int(each.rpartition("-")[2]) for each in variables["CUDA_VISIBLE_DEVICES"].split(",")]

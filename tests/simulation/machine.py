@@ -58,7 +58,13 @@ class Machine:
     @property
     def heard(self):
         """The engines from which a client of the public port can get an answer."""
-        return [each for at in (*self.haproxy.routes, self.public) if (each := self.engine_at(at)) and each.answers]
+        routes = (*self.haproxy.routes_of("vllm"), self.public)
+        return [each for at in routes if (each := self.engine_at(at)) and each.answers]
+
+    def heard_from(self, service):
+        """By a client that asks for the service's name."""
+        backend = f"vllm-{self.haproxy.names.get(service.encode().hex().upper())}"
+        return [each for at in self.haproxy.routes_of(backend) if (each := self.engine_at(at)) and each.answers]
 
     @property
     def serves(self):

@@ -7,10 +7,11 @@ from unittest import mock
 
 import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._base import values
+from ansible_collections.modelops.vllm.plugins.module_utils._spec.layout import Layout
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.options import to_argv
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout import observing, planning, policy, steps
 from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.policy import Turn
-from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run
+from ansible_collections.modelops.vllm.plugins.plugin_utils._rollout.run import Run, having, services_in
 from ansible_collections.modelops.vllm.plugins.plugin_utils._variable_rules import read
 
 from . import adapters, modules
@@ -54,8 +55,12 @@ class Playbook:
     def outcomes(self):
         return [self.attempts[host].outcome.value for host in self.hosts]
 
+    @property
+    def by_service(self):
+        return {it.title: it.outcome.value for each in self.attempts.values() for it in each.all}
+
     def __repr__(self):
-        rows = (f"{host}: {each.outcome.value} {each.notes}" for host, each in self.attempts.items())
+        rows = (f"{it.title}: {it.outcome.value} {it.notes}" for each in self.attempts.values() for it in each.all)
         return "\n".join([self.world.story(), *rows])
 
     def surroundings(self):
@@ -78,20 +83,38 @@ class Playbook:
         self._step("plan", self.hosts[0])
         self.plans = {host: each.plan for host, each in self.attempts.items()}
         if self.command in ("drain", "resume", "history"):
-            self._each(self.hosts, self._care)
-        staging = self._due(self.hosts, "stage")
+            self._for_each_due(self._care)
         if self.command == "pivot":
-            self._each(staging, partial(self._step, "proceed"))
-        staging = self._due(staging, "stage")
-        self._each(staging, self._stage)
-        self._each(staging, partial(self._step, "ready"))
+            self._for_each_due(self._claim)
+            self._each(self.hosts, partial(self._step, "place"))
+            self._each(self.hosts, partial(self._step, "proceed"))
+        if self.command in ("pivot", "rollback", "restart"):
+            self._for_each_due(self._stage, partial(self._step, "ready"))
         for turn in Turn:
             if turn != Turn.TAKE_BACK or self.command == "pivot":
-                for batch in policy.batches({host: self.attempts[host] for host in self.hosts}, turn):
+                hosts = {host: self.attempts[host] for host in self.hosts}
+                for batch in policy.joint_batches([having(hosts, name) for name in services_in(hosts)], turn):
                     self.batches += [[]] if turn == Turn.BATCH else []
-                    self._each(batch, partial(self._switch, turn, batch))
+                    self._each(batch, partial(self._switch_each, turn, batch))
         self._each(self.hosts, partial(self._step, "unlock"))
         self._step("report", self.hosts[0])
+
+    def _for_each_due(self, *works):
+        """The hosts take each service together, as under the linear strategy."""
+        for service in services_in(self.attempts):
+            due = [host for host, each in having(self.attempts, service).items() if each.next]
+            for work in (partial(self._step, "take_up", service=service), *works):
+                self._each(due, work)
+
+    def _claim(self, host):
+        """claim.yml. Every model fits, and none is small."""
+        if self.attempts[host].wants.get("is_placed"):
+            fit = {"gpus": Layout.parse(self.attempts[host].spec.layout).gpus, "least_share": None}
+            self._step("claim", host, results={"fit": {"results": [fit]}})
+
+    def _switch_each(self, turn, batch, host):
+        for service in self.attempts[host].services:
+            self._switch(turn, batch, host, service)
 
     def _stage(self, host):
         """stage.yml."""
@@ -102,6 +125,7 @@ class Playbook:
             attempt, settings = self.attempts[host], self._variables(host, "vllm_service")
             self._task(host, "vllm_agent", python=attempt.wants["python"], hang_timeout=settings["hang_timeout"])
             given = values.to_json({"release": attempt.release, "rollout": attempt.rollout, "holder": attempt.holder})
+            settings = {**settings, **attempt.wants["staging"]}
             units = self._task(host, "vllm_switch", step="stage", service=attempt.service, settings=settings, **given)
             self._step("staged", host, results={"units": units})
             if self.command == "pivot" and not attempt.place.head:
@@ -130,9 +154,11 @@ class Playbook:
         self._step("finalize", host, results=results)
         self._step("assemble", host, results={**results, "model": {"argv": to_argv(self.attempts[host].spec.serve)}})
 
-    def _switch(self, turn, batch, host):
+    def _switch(self, turn, batch, host, service):
         """switch.yml and switch_host.yml."""
-        self._step("turn", host, batch, turn=turn.value)
+        if self.attempts[host].of(service).plan.action.value == "remove":
+            self.world.machines[host].promise.expect_removal(service)
+        self._step("turn", host, batch, turn=turn.value, service=service)
         if not self._due([host], "switch"):
             return
         if turn == Turn.BATCH:
@@ -140,7 +166,7 @@ class Playbook:
             self.began_after_failure += [host] if self._has_failed else []
         group, gates = self.attempts[host].release.group, [{}, {}, {}]
         for name in group.names if group else [host]:
-            self.world.machines[name].promise.expect_switch()
+            self.world.machines[name].promise.expect_switch(service)
         try:
             self._step("start", host, batch)
             smoke = self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})
@@ -161,6 +187,7 @@ class Playbook:
             attempt_of=self.attempts.get,
             inventory=self.world.inventory,
             batch=batch or self.hosts,
+            extra=self.extra,
         )
         self.attempts.update(steps.take(run))
         if run.result.get("failed"):

@@ -23,7 +23,9 @@ class Promise:
         self.has_served = False
         self.is_drained = False  # from when the operator is told so until they ask for a resume
         self._relied_on = []  # the engines that clients last heard
+        self._neighbours = {}  # likewise, for each other service
         self._may_stop = set()  # identities
+        self._service, self._removed = "default", set()
 
     @property
     def is_excused(self):
@@ -34,8 +36,11 @@ class Promise:
     def fail(self, what):
         raise Broken(f"On {self.machine.name}, {what}.\n{self.machine.world.story()}")
 
-    def expect_switch(self):
-        self._may_stop = set(self.passed)
+    def expect_switch(self, service="default"):
+        self._may_stop, self._service = set(self.passed), service
+
+    def expect_removal(self, service):
+        self._removed.add(service)
 
     def watch(self):
         machine = self.machine
@@ -47,11 +52,22 @@ class Promise:
             self.fail("the gateway of a drained host lets clients in")
         if heard := machine.heard:
             self._relied_on, self.has_served = heard, True
+        for name in {each.service for each in machine.engines} - {"default"}:
+            if heard := machine.heard_from(name):
+                self._neighbours[name] = heard
+                continue
+            was_heard = any(each.answers for each in self._neighbours.get(name, ()))
+            if was_heard and machine.haproxy.is_running and name not in (self._service, *self._removed):
+                self.fail(f"clients lost {name} for the sake of {self._service}")
 
     def before_stop(self, processes):
         """Only a switch that was asked for may stop what serves, and only if it cannot start side by side."""
         for engine in self.machine.engines:
             if engine.process in processes and self._is_needed(engine):
+                if engine.service in self._removed:
+                    continue
+                if engine.service != self._service:
+                    self.fail(f"{engine.unit.name} was stopped for the sake of {self._service}")
                 pending = self.machine.disk.read_json(paths.SWITCH) or {}
                 is_planned = pending.get("in_place") or self.machine.disk.exists(paths.NODE)
                 if not (is_planned and engine.identity in self._may_stop):
@@ -62,6 +78,11 @@ class Promise:
         self._may_stop = set()
         if self.is_excused:
             return
+        for each in machine.store.neighbours():
+            heard = [engine.unit.name for engine in machine.heard_from(each.release.service)]
+            if heard != [replica.unit for replica in each.replicas]:
+                self.fail(f"all is at rest and the clients of {each.release.service} hear {heard}")
+        self.has_served &= "default" not in self._removed
         if current and current.release.is_worker:
             self.has_served = False  # its next release of its own is a first one, which may fail and leave nothing
             head = machine.world.machines[current.group.head.name]
@@ -83,4 +104,4 @@ class Promise:
         if engine.rank:
             heads = (head for machine in self.machine.world.machines.values() for head in machine.heard)
             return any(engine in head.peers for head in heads)
-        return engine.answers and engine in self._relied_on
+        return engine.answers and engine in (*self._relied_on, *self._neighbours.get(engine.service, ()))

@@ -98,6 +98,8 @@ class World:
         return playbook
 
     def pivot(self, model, **variables):
+        if "service" in variables:  # the usual ones count as the inventory's, which are those of `default`
+            variables = {"layout": "tp2", "revision": "c" * 40, **variables}
         return self._settled(self.play("pivot", model=f"lab/{model}", **variables))
 
     def rollback(self, **variables):

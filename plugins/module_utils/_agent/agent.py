@@ -34,7 +34,7 @@ def run(host: Host, smoke: SmokeTest, command: str, *arguments: str) -> None:
     store = ServiceStore(host)
     if command == "job":
         if (job := jobs.last(host)) and not job.result:
-            _run_job(ServiceStore(host, job.service), job, smoke)
+            _run_job(ServiceStore(host.of(job.service)), job, smoke)
     elif command == "node":
         node.run(store)
     elif command == "muster":
@@ -46,7 +46,8 @@ def run(host: Host, smoke: SmokeTest, command: str, *arguments: str) -> None:
             if not jobs.revert_if_abandoned(store):
                 host.systemd.systemctl("stop", jobs.REVERT_TIMER)
     else:
-        setbacks.publish(store)
+        for each in store.all():
+            setbacks.publish(each)
         watchdog.patrol(store, float(arguments[0]))
 
 

@@ -120,9 +120,11 @@ def ensure(
         disk.write(paths.GUARD, guard, mode=0o755)
         # The gateway's role may follow without a pivot, and its reload must find the right routes on disk.
         with host.mutex():
-            mended = [] if jobs.is_under_way(host) else reconcile.mend(store)
+            mended = [] if jobs.is_under_way(host) else reconcile.mend_all(store)
         if not disk.exists(paths.GATEWAY_SERVERS):
             gateway.persist(host, store.current())
+        if not disk.exists(paths.GATEWAY_NAMES):
+            disk.write(paths.GATEWAY_NAMES, "")
         for path, text in stale.items():
             disk.write(path, text)
         if needs_systemd:

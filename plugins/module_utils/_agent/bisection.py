@@ -44,7 +44,7 @@ class Journal:
         host, known, findings = self.store.host, self.store.load(), Findings()
         # The units of earlier trials stay on disk until the host's own release is back.
         ended = [name for name in unit.others(host, known.current) if not host.systemd.is_active(name)]
-        needs = usage.Needs(known, 1, without=dict.fromkeys(ended, ()))
+        needs = usage.Needs([each.load() for each in self.store.all()], 1, without=dict.fromkeys(ended, ()))
         keep = {
             folder
             for folder, receipt in environment.installed(root).items()

@@ -65,6 +65,7 @@ class Pivot:
         self.lock()
         host, known = self.host, evidence.weigh(self.store).record if self.dry_run else self.store.load()
         current = known.current
+        self._require_own_names(release)
         candidate, in_place = self._plan(release, known, rollout)
         is_current = units(candidate) == units(current)
         result = {
@@ -111,6 +112,7 @@ class Pivot:
             candidate, in_place = placement.place(host, release, known, policy)
         else:
             candidate, in_place = self._plan(release, known, rollout)
+        self._require_own_names(release)
         self._require_startable(candidate, known.current)
         with host.mutex():
             if not trial:
@@ -132,9 +134,9 @@ class Pivot:
             raise Refusal(f"A gate failed, so the release cannot be committed. {message}")
         with self.host.mutex():
             pending, job = jobs.switch(self.host), jobs.last(self.host)
-            if job and (job.name, job.token) == ("commit", self.token):
+            if self._is_own(job, "commit"):
                 return  # a request sent again after a lost connection
-            if not (pending and job and pending.invocations and (job.name, job.token) == ("start", self.token)):
+            if not (pending and pending.invocations and self._is_own(job, "start")):
                 raise Refusal("The host no longer holds this pivot's candidate: it restarted, or reverted by itself.")
             candidate = replace(pending.candidate, gates=gates, points=points, reference=reference)
             jobs.save_switch(self.host, replace(pending, candidate=candidate))
@@ -143,8 +145,10 @@ class Pivot:
     def restore(self, reason: str) -> None:
         with self.host.mutex():
             job = jobs.running(self.host, "commit", "restore")
-            if job and (job.name, job.token) == ("restore", self.token):
+            if self._is_own(job, "restore"):
                 return  # the timer got there first
+            if (pending := jobs.switch(self.host)) and pending.service != self.store.service:
+                raise Refusal(f"The host is switching {pending.service}.", jobs.WAIT_FOR_IT)
             if job:
                 raise Refusal(f"The host is in the middle of a {job.name}.", "Look at it with the status playbook.")
             self.host.lease.take(self.token, self.owner, self.revert_after)
@@ -165,14 +169,22 @@ class Pivot:
         current = self.store.current()
         return {"id": id_of(current), "serving": label(current), "drift": drift.of(host, current)}
 
-    def unlock(self, question: observe.Question, release: str | None, fingerprint: dict[str, str] | None) -> Result:
+    def unlock(
+        self,
+        question: observe.Question,
+        release: str | None,
+        fingerprint: dict[str, str] | None,
+        *,
+        is_last: bool = True,
+    ) -> Result:
         """Says what the host does now. If it serves `release`, it notes that this fingerprint's input is applied."""
         host = self.host
         if self.dry_run:
             return {}
         with host.mutex():
             is_ours, is_at_rest = host.lease.was_taken_by(self.token), not jobs.is_under_way(host)
-            host.lease.drop(self.token)
+            if is_last:  # of the run's services on this host
+                host.lease.drop(self.token)
             known, digests = self.store.load(), observe.digests(host, question)
             if release and fingerprint and is_ours and is_at_rest and id_of(known.current) == release:
                 self.store.save(replace(known, applied=Applied(release, fingerprint, digests)))
@@ -203,30 +215,69 @@ class Pivot:
             history.note(self.host, self.store.service, self.token, **told)
 
     def remove(self) -> Result:
-        """Removes every unit of the collection. The current release goes into the history.
+        """Removes every unit of the collection. Each current release goes into its service's history.
 
         It is the way out for a host whose record cannot be put right, so it asks nothing of that.
         """
         if not self.dry_run:
             self._take_lease()
-        host, known = self.host, self.store.load()
-        ours = [*agent_units.own_names(host), *unit.others(host, None, known.current)]
+        host, stores = self.host, self.store.all()
+        ours = [
+            *agent_units.own_names(host),
+            *(name for each in stores for name in unit.others(each.host, None, each.current())),
+        ]
         names = [name for name in ours if host.disk.exists(paths.UNITS / name)]
         diffs = [host.disk.diff(paths.UNITS / name, "") for name in names]
         if names and not self.dry_run:
             membership.leave(host)
             host.systemd.systemctl("disable", *names)
             unit.remove(host, ours)
-            self.store.save(known.with_current(None))
-            gateway.persist(host, None)
+            for each in stores:
+                each.commit(None)
+                gateway.persist(each.host, None)
         return {"changed": bool(names), "diff": diffs, "units": names}
+
+    def retire(self, cursor: Cursor) -> Result:
+        """Removes this one service, once its requests have finished."""
+        host, current = self.host, self.store.current()
+        names = unit.others(host, None, current)
+        result = {
+            "changed": bool(names),
+            "diff": [host.disk.diff(paths.UNITS / name, "") for name in names],
+            "units": names,
+        }
+        if self.dry_run:
+            return result
+        self._take_lease()
+        gateway.close(host)
+        began, ends = (
+            host.clock.monotonic() if cursor.after is None else cursor.after,
+            gateway.targets(current).values(),
+        )
+        left = began + self.timeouts.drain - host.clock.monotonic()
+        if (
+            not host.clock.wait(lambda: not host.network.connections_to(ends), min(left, jobs.LONGEST_POLL), 0.05)
+            and left > 0
+        ):
+            return events.running(replace(cursor, after=began))
+        with host.mutex():
+            # In this order, a host that goes down halfway either serves it again or has a stray unit.
+            gateway.persist(host, None)
+            self.store.commit(None)
+            gateway.set_names(host, None)
+            unit.remove(host, names)
+            host.disk.remove(host.drain_mark)
+        return result
 
     def is_switching(self) -> bool:
         pending = jobs.switch(self.host)
-        return bool(pending and pending.token == self.token)
+        return bool(pending and (pending.token, pending.service) == (self.token, self.store.service))
+
+    def _is_own(self, job: jobs.Job | None, name: jobs.Name) -> bool:
+        return bool(job and (job.name, job.token, job.service) == (name, self.token, self.store.service))
 
     def _mend(self) -> list[str]:
-        return [] if jobs.is_under_way(self.host) else reconcile.mend(self.store, dry_run=self.dry_run)
+        return [] if jobs.is_under_way(self.host) else reconcile.mend_all(self.store, dry_run=self.dry_run)
 
     def _take_lease(self) -> None:
         membership.require_head_at_rest(self.host)
@@ -284,6 +335,14 @@ class Pivot:
         if is_worker(current := self.store.current()):
             self.host.systemd.stop(units(current))
             self.store.commit(None)
+
+    def _require_own_names(self, release: Release) -> None:
+        for other in (
+            each.release for each in self.store.neighbours() if each.release.service not in self.policy.vacating
+        ):
+            if shared := set(release.names) & set(other.names):
+                cause = f"The services {release.service} and {other.service} would both answer to {min(shared)}."
+                raise Refusal(cause, "Give one of them a served-model-name of its own.")
 
     def _require_startable(self, candidate: Deployment, current: Deployment | None) -> None:
         host = self.host

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +38,19 @@ class Question:
 
     stall_timeout: float = jobs.Timeouts.stall
     key_sha256: str = ""
+    teams_sha256: str = ""
     certificate: Sequence[str] = ()  # the files from which the gateway's are copied
     tools: str = ""  # the tools environment's folder
 
 
 def look(store: ServiceStore, question: Question) -> Observed:
     host, holder = store.host, store.host.lease.holder()
+    stores = store.all()
+    found = host.clock.together(partial(service, each, question) for each in stores)
     return Observed(
-        services={store.service: service(store, question)},
+        services={each.service: it for each, it in zip(stores, found)},
         digests=digests(host, question),
-        gateway=gateway_settings.protection(host, question.key_sha256),
+        gateway=gateway_settings.protection(host, question.key_sha256, question.teams_sha256),
         locked_by=holder["owner"] if holder else None,
         switching=jobs.is_under_way(host),
         needs_migration=store.needs_migration(),
@@ -54,11 +58,15 @@ def look(store: ServiceStore, question: Question) -> Observed:
 
 
 def glance(store: ServiceStore) -> Observed:
-    """Only the current release and its packages. It asks no replica, so it never waits for one."""
+    """Only the current releases and their packages. It asks no replica, so it never waits for one."""
+    return Observed({each.service: _glance(each) for each in store.all()})
+
+
+def _glance(store: ServiceStore) -> Service:
     current = evidence.weigh(store).record.current
     receipt = store.host.supplies.receipt(current.release) if current else None
     lock, pins = (receipt["lock"], receipt["pins"]) if receipt else (None, [])
-    return Observed({store.service: Service(Record(current, (), None), label(current), lock=lock, pins=pins)})
+    return Service(Record(current, (), None), label(current), lock=lock, pins=pins)
 
 
 def service(store: ServiceStore, question: Question) -> Service:
@@ -96,7 +104,9 @@ def digests(host: Host, question: Question) -> dict[str, str]:
     agent = [paths.AGENT, paths.GUARD, *(paths.UNITS / name for name in agent_units.NAMES)]
     tools = Path(question.tools or "/nonexistent")
     return {
-        "gateway": of([paths.GATEWAY_SETTINGS, paths.UNITS / haproxy.UNIT]),
+        "gateway": of(
+            [paths.GATEWAY_SETTINGS, paths.GATEWAY_SETTINGS.with_name("model.lua"), paths.UNITS / haproxy.UNIT]
+        ),
         "certificate": of([*copies, *map(Path, question.certificate)]),
         "agent": of(agent, agent_units.are_armed(host)),
         "tools": of([], host.disk.exists(tools / "bin/python"), list(map(str, host.disk.glob(tools, ".installed-*")))),

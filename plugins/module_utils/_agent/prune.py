@@ -34,7 +34,11 @@ def prune(
         raise Refusal("The host is in the middle of a switch.", "Run this again when that has ended.")
     if (token := os.environ.get(TOKEN_VARIABLE)) and not dry_run:
         store.host.lease.require_free(token)  # the run's lock can expire while it waits for other hosts to answer
-    findings, keep, peers = Findings(), usage.Needs(store.load(), earlier), Peers(answers or {})
+    findings, keep, peers = (
+        Findings(),
+        usage.Needs([each.load() for each in store.all()], earlier),
+        Peers(answers or {}),
+    )
     # The weights first, while the answers are fresh: an engine is many files, and slow to check.
     snapshots.prune(cache_dir, keep, peers, findings, dry_run=dry_run)
     engines.prune(host_dir, keep, peers, findings, dry_run=dry_run)

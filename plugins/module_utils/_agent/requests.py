@@ -31,6 +31,7 @@ STEPS = (
     "verified",
     "rescored",
     "remove",
+    "retire",
     "drain",
     "resume",
     "logs",
@@ -40,7 +41,8 @@ STEPS = (
 
 def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: bool = False) -> Result:
     """`given` holds the module's arguments. Those that a step does not use may be missing."""
-    pivot = _pivot(ServiceStore(host, given["service"]), given["holder"], given["settings"], dry_run)
+    host = host.of(given["service"])
+    pivot = _pivot(ServiceStore(host), given["holder"], given["settings"], dry_run)
     rollout = values.from_json(Rollout, given["rollout"]) if given.get("rollout") else None
     steps: dict[str, Callable[[], Any]] = {
         "lock": pivot.lock,
@@ -57,6 +59,7 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
         "verified": lambda: pivot.verified(given["replaces"], given["reason"]),
         "rescored": lambda: pivot.rescored(given["replaces"], given["reference"]),
         "remove": pivot.remove,
+        "retire": lambda: pivot.retire(cursor),
     }
     step = given["step"]
     if step not in JOBS:
@@ -76,7 +79,12 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
 
 def _unlock(pivot: Pivot, given: Mapping[str, Any]) -> Result:
     pivot.note(given.get("outcome") or "", given.get("reason") or "")
-    return pivot.unlock(Question(**given["question"]), given.get("replaces"), given.get("fingerprint"))
+    return pivot.unlock(
+        Question(**given["question"]),
+        given.get("replaces"),
+        given.get("fingerprint"),
+        is_last=given.get("is_last", True),
+    )
 
 
 def _pivot(store: ServiceStore, holder: Mapping[str, str], settings: Mapping[str, Any], dry_run: bool) -> Pivot:
@@ -93,6 +101,7 @@ def _pivot(store: ServiceStore, holder: Mapping[str, str], settings: Mapping[str
             side_by_side=settings["side_by_side"],
             renew_units=settings["renew_units"],
             avoids_faults="health" not in settings.get("waive", ()),
+            vacating=settings.get("vacating", ()),
         ),
         timeouts=values.from_json(jobs.Timeouts, {name: settings[f"{name}_timeout"] for name in names}),
         dry_run=dry_run,
@@ -107,4 +116,5 @@ def _release(given: Mapping[str, Any]) -> Release:
     except (LookupError, TypeError) as error:
         raise Refusal(f"The release lacks a part: {error}.", "Give it as the host's record holds one.") from error
     # In check mode there may be no engine to ask for the command line.
+    release = replace(release, service=given["service"])
     return media.limited(replace(release, argv=release.argv or to_argv(release.serve)))

@@ -47,12 +47,10 @@ def publish(store: ServiceStore) -> None:
     for each in standing(store, known):
         figures[each.kind] = max(figures[each.kind], _seconds(each.time))
     figures["switch"] = _seconds(known.current.since) if known.current and known.current.since else 0
-    figures["is_drained"] = int(store.host.disk.exists(paths.DRAINED))
+    figures["is_drained"] = int(store.host.is_drained)
     with contextlib.suppress(Refusal):  # a group's worker has no gateway
         # The gateway serves them once it has `revert`, so that comes last.
-        gateway.set_variables(
-            store.host, {f"proc.{name}": figures[name] for name in sorted(figures, key="revert".__eq__)}
-        )
+        gateway.set_variables(store.host, {name: figures[name] for name in sorted(figures, key="revert".__eq__)})
 
 
 def _seconds(stamp: str) -> int:

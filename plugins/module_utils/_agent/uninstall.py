@@ -6,7 +6,7 @@ import contextlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,13 +61,14 @@ class Sweeper:
 
 
 def uninstall(store: ServiceStore, asked: Asked, *, dry_run: bool) -> dict[str, Any]:
-    host, known, sweeper = store.host, store.load(), Sweeper(dry_run)
-    if (ours := unit.installed(host)) and not dry_run:
+    host, sweeper = store.host, Sweeper(dry_run)
+    known = replace(EMPTY, history=tuple(it for each in store.all() for it in each.load().served))
+    if (ours := [name for each in store.all() for name in unit.installed(each.host)]) and not dry_run:
         raise Refusal(f"{ours[0]} is still installed.", "Run the whole uninstall playbook.")
     releases = [each.release for each in known.served]
     nothing = {"folders": [], "doubt": ""}
     peers = Peers({name: {**each, **nothing} if name in asked.leaving else each for name, each in asked.peers.items()})
-    keep = usage.Needs(EMPTY, 0, without={name: host.systemd.pids(name) for name in ours})
+    keep = usage.Needs([], 0, without={name: host.systemd.pids(name) for name in ours})
     users = [name for name in sorted({asked.user, *(each.user for each in releases)}) if accounts.was_created(name)]
     earlier = (Path(each.home).parent.parent for each in releases)
     host_dirs = sorted({asked.host_dir, *filter(_has_our_tools, earlier)})
@@ -143,7 +144,7 @@ def _fixed_places(sweeper: Sweeper, tls_files: Sequence[Path], units: Sequence[s
     guards = [path for path in found if path.parent.stem not in units]
     for path in (paths.NEEDRESTART, *guards, paths.GUARD.parent, paths.GATEWAY_SETTINGS.parent, paths.GATEWAY_LOADED):
         sweeper.delete("settings", path)
-    for path in (paths.DRAINED, paths.RECORD_COPY, paths.STATE):
+    for path in (*paths.DRAINED.parent.glob("drained*.json"), paths.RECORD_COPY, paths.STATE):
         sweeper.delete("record", path)
     if sweeper.findings.removed:
         made = [

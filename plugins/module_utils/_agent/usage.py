@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,11 @@ from .._switch import jobs
 class Needs:
     """Holds a folder under any of its paths, since a host can mount one storage twice."""
 
-    def __init__(self, known: Record, earlier: int, without: Mapping[str, Collection[int]] | None = None) -> None:
+    def __init__(
+        self, records: Iterable[Record], earlier: int, without: Mapping[str, Collection[int]] | None = None
+    ) -> None:
         """`without` names the units that do not count, each with its processes."""
-        releases, self._storage = _kept(known, earlier), Storage()
+        releases, self._storage = [each for known in records for each in _kept(known, earlier)], Storage()
         # A staged release is only in its units. And an option, such as an adapter, can point into any snapshot.
         texts = [json.dumps(values.to_json(releases), ensure_ascii=False), *_servers(without or {})]
         named = {Path(path) for text in texts for path in re.findall(r"/[\w@+./-]+", text)}
@@ -46,17 +48,22 @@ class Needs:
 
 def report(store: ServiceStore, earlier: int, token: str | None) -> dict[str, Any]:
     """For another host's prune or sweep. `token` is that run's own, if it has locked this host."""
-    verdict, holder = evidence.weigh(store), store.host.lease.holder()
-    known, doubt = verdict.record, ""
+    verdicts, holder, doubt = (
+        {each.service: evidence.weigh(each) for each in store.all()},
+        store.host.lease.holder(),
+        "",
+    )
     if jobs.is_under_way(store.host) or (holder and holder["token"] != token):
         doubt = "is in the middle of another run"
-    elif verdict.dispute:
+    elif any(each.dispute for each in verdicts.values()):
         doubt = "serves something that its record does not show"
     return {
-        "folders": Needs(known, earlier).folders,
+        "folders": Needs([each.record for each in verdicts.values()], earlier).folders,
         "claimant": claimant(),
         "doubt": doubt,
-        "serves": not doubt and _serves(store.host, known.current),
+        "serves": [
+            name for name, each in verdicts.items() if not doubt and _serves(store.host.of(name), each.record.current)
+        ],
     }
 
 
@@ -76,6 +83,6 @@ def _servers(without: Mapping[str, Collection[int]]) -> list[str]:
 def _serves(host: Host, current: Deployment | None) -> bool:
     if not current or current.release.is_worker or not all(map(host.systemd.is_active, units(current))):
         return False
-    if host.disk.exists(paths.DRAINED):
+    if host.is_drained:
         return False
     return bool(gateway.open_routes(host)) and evidence.observe(host, current).answers(current)

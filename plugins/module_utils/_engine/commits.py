@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from .._base import bounded
 from .._base.errors import Refusal
 from .._spec import options
 from .._weights.hub import repository
 from .._weights.hub.headers import Remote
 from .._weights.hub.store import Store
-from . import cuda, source
+from . import audio, cuda, source
 
 
 def pin(requests: dict[str, dict[str, Any]], *, endpoint: str | None, token: str | None) -> dict[str, dict[str, Any]]:
@@ -52,6 +54,16 @@ def require_listed(snapshots: list[dict[str, str]], cache: Path, *, endpoint: st
             raise Refusal(cause, f"{refusal.remedy} {remedy}") from refusal
         if not files:
             raise Refusal(f"The Hub lists no file of {repo} at {commit}.", remedy)
+
+
+def reads_sound(snapshot: dict[str, str], *, endpoint: str | None, token: str | None) -> bool:
+    """This decides the engine's packages, so it cannot wait for the engine's own answer."""
+    with contextlib.suppress(Refusal, OSError, AttributeError, TypeError):  # the model gate will say what is wrong
+        path = Path(snapshot.get("path", "/nonexistent"), "config.json")
+        remote = Remote(snapshot["repo"], snapshot["commit"], endpoint, token, retries=1)
+        text = bounded.read_bytes(path) if path.exists() else remote.read(path.name, bounded.USUAL.size)
+        return audio.is_needed(bounded.parse_json(path.name, text))
+    return False
 
 
 def _pin_engines(engines: dict[str, dict[str, Any]]) -> None:

@@ -7,15 +7,18 @@ import ipaddress
 import json
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Union
 from urllib.parse import urlsplit
 
 from .._base import bounded
 from .._base.errors import Refusal, suggestion
+from .._spec.workload import Call
 
 with contextlib.suppress(ImportError):  # the module reports it
     import requests
     import urllib3
+
+Body = Union[dict[str, Any], Call, None]
 
 # The size is that of a whole reply or stream, once unpacked. Values and depth count for each chunk.
 REPLY = bounded.Limits(mebibytes=8, values=500_000)
@@ -68,7 +71,10 @@ class Endpoint:
     def json(self, path: str, deadline: float, body: dict[str, Any] | None = None) -> dict[str, Any]:
         return _parsed(self.url + path, self.text(path, deadline, body))
 
-    def text(self, path: str, deadline: float, body: dict[str, Any] | None = None) -> str:
+    def call(self, call: Call, deadline: float) -> dict[str, Any]:
+        return _parsed(self.url + call.path, self.text(call.path, deadline, call))
+
+    def text(self, path: str, deadline: float, body: Body = None) -> str:
         """`deadline` is on time.monotonic()'s clock."""
         return b"".join(self._pieces(self.url + path, deadline, body)).decode(errors="replace")
 
@@ -87,7 +93,7 @@ class Endpoint:
             raise Refusal(f"{url} did not answer with a stream: {other.decode(errors='replace')!r}.", SEE_LOG)
         raise Refusal(f"The stream from {url} was cut off after {count} chunks.", SEE_LOG)
 
-    def _pieces(self, url: str, deadline: float, body: dict[str, Any] | None) -> Iterator[bytes]:
+    def _pieces(self, url: str, deadline: float, body: Body) -> Iterator[bytes]:
         try:
             with self._response(url, deadline, body) as response:
                 if response.status_code == 401:
@@ -104,7 +110,7 @@ class Endpoint:
             raise NoAnswer(f"The request to {url} failed: {_innermost(error)}.", SEE_LOG) from error
 
     @contextlib.contextmanager
-    def _response(self, url: str, deadline: float, body: dict[str, Any] | None) -> Iterator[requests.Response]:
+    def _response(self, url: str, deadline: float, body: Body) -> Iterator[requests.Response]:
         headers = {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
         timeout = max(deadline - time.monotonic(), 0.001)
         with requests.Session() as session:
@@ -112,7 +118,9 @@ class Endpoint:
             # requests would read a redirect's body without a bound, even when told not to follow it.
             session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
             method = "GET" if body is None else "POST"
-            with session.request(method, url, json=body, headers=headers, timeout=timeout, stream=True) as response:
+            sent: dict[str, Any] = {"data": body.body} if isinstance(body, Call) else {"json": body}
+            headers.update({"Content-Type": body.content_type} if isinstance(body, Call) else {})
+            with session.request(method, url, **sent, headers=headers, timeout=timeout, stream=True) as response:
                 yield response
 
 

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.errors import Refusal
+from .._spec.workload import Workload
 
 Spec = dict[str, dict[str, Any]]
 
+WORKLOAD: Spec = {"workload": {"type": "str", "choices": [each.value for each in Workload], "default": "generate"}}
 SMOKE: Spec = {
     "checks": {"type": "list", "elements": "str"},
     "custom": {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 UNITS = Path("/etc/systemd/system")
 GATEWAY_SERVERS = Path("/etc/modelops-vllm/gateway/servers.cfg")
+GATEWAY_NAMES = GATEWAY_SERVERS.with_name("names.map")
 GATEWAY_SETTINGS = GATEWAY_SERVERS.with_name("haproxy.cfg")
 GATEWAY_LOADED = Path("/run/modelops-vllm-gateway")  # a copy of the files that the running gateway has accepted
 GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
@@ -38,5 +39,6 @@ HISTORY_LOCK = RUNTIME / "history.lock"
 LEASE = RUNTIME / "lease.json"
 SWITCH = RUNTIME / "switch.json"
 JOB = RUNTIME / "job.json"
+TURNS = RUNTIME / "turns.json"
 WATCHDOG = RUNTIME / "watchdog.json"
 LAST_SYNCED = RUNTIME / "last-synced.json"  # when a worker was last level with its head

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from .._base import bounded
 from .._base.errors import Refusal
+from .._spec.workload import Call
 
 # The KV cache's usage is here because during a long prefill nothing else moves.
 SIGNS_OF_WORK = (
@@ -24,13 +25,12 @@ class Silent(Refusal):
 
 
 class Servers:
-    def generate(self, url: str, timeout: float) -> None:
-        """One real token. /health runs no model, so a hung engine passes it."""
-        status, text = _ask(url, "/v1/completions", timeout, '{"model": "default", "prompt": "Hello", "max_tokens": 1}')
+    def try_out(self, url: str, call: Call, timeout: float) -> None:
+        status, text = _ask(url, call.path, timeout, call)
         with contextlib.suppress(ValueError, LookupError, TypeError):
-            if status == 200 and bounded.parse_json("The reply", text)["choices"]:
+            if status == 200 and bounded.parse_json("The reply", text)[call.answer] not in (None, []):
                 return
-        raise Refusal(f"{url} answered {status} without a token: {' '.join(text[:300].split())}")
+        raise Refusal(f"{url} answered {status} without a result: {' '.join(text[:300].split())}")
 
     def is_healthy(self, url: str, timeout: float) -> bool:
         with contextlib.suppress(Silent):
@@ -45,10 +45,13 @@ class Servers:
         return None
 
 
-def _ask(url: str, path: str, timeout: float, body: str | None = None) -> tuple[int, str]:
+def _ask(url: str, path: str, timeout: float, call: Call | None = None) -> tuple[int, str]:
     try:
         with contextlib.closing(HTTPConnection(urlsplit(url).netloc, timeout=max(timeout, 0.001))) as connection:
-            connection.request("POST" if body else "GET", path, body, {"Content-Type": "application/json"})
+            if call:
+                connection.request("POST", path, call.body, {"Content-Type": call.content_type})
+            else:
+                connection.request("GET", path)
             reply = connection.getresponse()
             return reply.status, reply.read(LONGEST_REPLY).decode(errors="replace")
     except (OSError, HTTPException) as error:

@@ -68,7 +68,8 @@ class Head:
         if not (silent := workers.silent_for(SILENCE)):
             self._watch = None
             return []
-        self._watch = liveness.watch(self.host, current.urls[0], workers.epoch, self._watch, liveness.PATIENCE)
+        url, call = current.urls[0], current.release.sign_of_life
+        self._watch = liveness.watch(self.host, url, call, workers.epoch, self._watch, liveness.PATIENCE)
         if not self._watch or self.host.clock.monotonic() < self._watch["alive_at"] + liveness.PATIENCE:
             return []
         return [f"{', '.join(silent)} does not answer, and neither does the engine."]

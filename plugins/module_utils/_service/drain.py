@@ -1,4 +1,4 @@
-"""Keeps new requests from a host until it is resumed. Its routes and its release stay as they are."""
+"""Keeps new requests from a service until it is resumed. Its routes and its release stay as they are."""
 
 from __future__ import annotations
 
@@ -15,19 +15,19 @@ FORMAT = 1
 
 def since(host: Host) -> str:
     """Says when, by whom and why, or nothing if the host is not drained."""
-    if not host.disk.exists(paths.DRAINED):
+    if not host.is_drained:
         return ""
     with contextlib.suppress(ValueError, LookupError, TypeError):
-        told = host.disk.read_json(paths.DRAINED)
+        told = host.disk.read_json(host.drain_mark)
         return f"since {told['time']}, by {told['who']}" + (f": {told['reason']}" if told["reason"] else "")
-    return f"as {paths.DRAINED} says"
+    return f"as {host.drain_mark} says"
 
 
 def begin(store: ServiceStore, who: str, reason: str) -> None:
     host = store.host
-    if not host.disk.exists(paths.DRAINED):
+    if not host.is_drained:
         told = {"format": FORMAT, "time": host.clock.stamp(), "who": who, "reason": reason}
-        host.disk.write_json(paths.DRAINED, told)
+        host.disk.write_json(host.drain_mark, told)
     gateway.persist(host, store.current())
     gateway.turn_away(host, True)
 
@@ -35,13 +35,13 @@ def begin(store: ServiceStore, who: str, reason: str) -> None:
 def end(store: ServiceStore) -> None:
     """The mark goes last, so that a host which still turns clients away never looks as if it served."""
     host = store.host
-    host.disk.write(paths.GATEWAY_SERVERS, gateway.servers_file(store.current()))
+    gateway.persist(host, store.current(), is_drained=False)
     gateway.turn_away(host, False)
-    host.disk.remove(paths.DRAINED)
+    host.disk.remove(host.drain_mark)
 
 
 def require_possible(host: Host) -> None:
-    if gateway.DRAINED not in host.disk.read(paths.GATEWAY_SETTINGS):
+    if "proc.drained" not in host.disk.read(paths.GATEWAY_SETTINGS):
         remedy = "Run a pivot to the release that it serves, which updates them and restarts nothing."
         raise Refusal("The gateway's settings are from a version that could not drain.", remedy)
 

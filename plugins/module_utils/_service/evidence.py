@@ -53,7 +53,7 @@ def observe(host: Host, current: Deployment | None) -> Seen:
     servers = gateway.on_disk(host)
     with contextlib.suppress(Refusal):  # a gateway that does not run has only its files
         servers += gateway.in_memory(host)
-    routes = frozenset(server.route for server in servers if server.is_open)
+    routes = frozenset(server.route for server in gateway.own(host, servers) if server.is_open)
     # A unit that was edited to listen on every address still answers on the gateway's.
     own = {route.port: route for route in routes}
     running = {

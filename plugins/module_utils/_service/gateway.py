@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import csv
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from .._base.errors import Refusal
@@ -13,13 +13,12 @@ from .._host import paths
 from .._host.haproxy import UNIT
 from .._host.systemd import boot_link
 from .._spec.deployment import Deployment
-from .._spec.layout import MAX_REPLICAS
+from .._spec.release import DEFAULT_SERVICE
+from . import gateway_files as files
+from .gateway_files import BACKEND, SLOTS, Route, targets
 from .host import Host
+from .store import ServiceStore
 
-BACKEND = "vllm"
-# While this variable of HAProxy is 1, the gateway turns clients away, whatever its routes are.
-DRAINED = "proc.drained"
-SLOTS = [f"r{number}" for number in range(MAX_REPLICAS)]
 SERVER = re.compile(r"^\s*server\s+(\S+)\s+(\S+):(\d+)([^#\n]*)", re.MULTILINE)
 # For a reload or a restart to end.
 PATIENCE = 10
@@ -27,62 +26,77 @@ PATIENCE = 10
 T = TypeVar("T")
 
 
-class Route(NamedTuple):
-    address: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"{self.address}:{self.port}"
-
-
 class Server(NamedTuple):
     name: str
     route: Route
     is_open: bool
+    backend: str
 
 
-def targets(deployment: Deployment | None) -> dict[str, Route]:
-    if not deployment or deployment.release.is_worker:
-        return {}
-    return {slot: Route(deployment.release.address, each.port) for slot, each in zip(SLOTS, deployment.replicas)}
-
-
-def servers_file(deployment: Deployment | None, *, is_drained: bool = False) -> str:
-    """What HAProxy reads when it starts or reloads. It only ever names the committed release."""
-    lines = ["# Written by modelops.vllm when a release is committed.", f"backend {BACKEND}", "    balance leastconn"]
-    lines += [f"    use-server {slot} if {{ var(txn.replica) -m str {slot} }}" for slot in SLOTS]
-    routes = targets(deployment)
-    lines += [f"    server {slot} {routes.get(slot, '127.0.0.1:1 disabled')}" for slot in SLOTS]
-    return "\n".join([*lines, *(["global", f"    set-var {DRAINED} int(1)"] if is_drained else [])]) + "\n"
-
-
-def persist(host: Host, deployment: Deployment | None) -> None:
-    host.disk.write(paths.GATEWAY_SERVERS, servers_file(deployment, is_drained=host.disk.exists(paths.DRAINED)))
+def persist(host: Host, deployment: Deployment | None, *, is_drained: bool | None = None) -> None:
+    """Writes what HAProxy reads when it starts or reloads."""
+    own = files.section(host.service, deployment, is_drained=host.is_drained if is_drained is None else is_drained)
+    host.disk.write(paths.GATEWAY_NAMES, files.names_file(_names(host, deployment)))
+    host.disk.write(paths.GATEWAY_SERVERS, files.with_section(host.disk.read(paths.GATEWAY_SERVERS), host.service, own))
 
 
 def is_persisted(host: Host, deployment: Deployment | None) -> bool:
-    return host.disk.read(paths.GATEWAY_SERVERS) == servers_file(deployment, is_drained=host.disk.exists(paths.DRAINED))
+    own = files.sections(host.disk.read(paths.GATEWAY_SERVERS)).get(host.service, "")
+    return own == files.section(host.service, deployment, is_drained=host.is_drained)
+
+
+def has_names(host: Host, deployment: Deployment | None) -> bool:
+    """Whether each model's name leads to its service, now and after a reload."""
+    wanted = _names(host, deployment)
+    with contextlib.suppress(Refusal):  # a gateway that does not run has only its files
+        if wanted and _names_in_memory(host) != wanted:
+            return False
+    return host.disk.read(paths.GATEWAY_NAMES) == files.names_file(wanted)
+
+
+def set_names(host: Host, deployment: Deployment | None) -> None:
+    """One name at a time, so that no other service's is gone for a moment."""
+    if paths.GATEWAY_NAMES.name not in host.disk.read(paths.GATEWAY_SETTINGS) or not is_running(host):
+        return
+    wanted, known = _names(host, deployment), _names_in_memory(host)
+    commands = [
+        f"del map {paths.GATEWAY_NAMES} {key}" for key in sorted(known.keys() - wanted, key=files.ANY_SERVICE.__ne__)
+    ]
+    changed = {key: value for key, value in wanted.items() if known.get(key) != value}
+    commands += [
+        f"{'set' if key in known else 'add'} map {paths.GATEWAY_NAMES} {key} {it}" for key, it in changed.items()
+    ]
+    for command in commands:
+        host.haproxy.ask(command)
+    if commands and _names_in_memory(host) != wanted:
+        raise Refusal("The gateway did not take the models' names.", f"See `journalctl -u {UNIT}`.")
 
 
 def on_disk(host: Host) -> list[Server]:
+    sections = files.sections(host.disk.read(paths.GATEWAY_SERVERS))
     return [
-        Server(name, Route(address, int(port)), "disabled" not in options.split())
-        for path in (paths.GATEWAY_SERVERS, paths.GATEWAY_SETTINGS)
-        for name, address, port, options in SERVER.findall(host.disk.read(path))
+        Server(name, Route(address, int(port)), "disabled" not in options.split(), files.backend(service))
+        for service, text in (*sections.items(), (DEFAULT_SERVICE, host.disk.read(paths.GATEWAY_SETTINGS)))
+        for name, address, port, options in SERVER.findall(text)
     ]
 
 
-def in_memory(host: Host, backend: str = "-1") -> list[Server]:
-    """Of one backend, or of all."""
-    reply = host.haproxy.ask(f"show stat {backend} 4 -1")
+def in_memory(host: Host) -> list[Server]:
+    reply = host.haproxy.ask("show stat -1 4 -1")
     if not reply:
         raise Refusal("The gateway hung up without an answer.", f"See `journalctl -u {UNIT}`.")
     servers = []
     for row in csv.DictReader(reply.splitlines()):
         address, _colon, port = row["addr"].rpartition(":")
         route = Route(address, int(port) if port.isdecimal() else 0)
-        servers.append(Server(row["svname"], route, not row["status"].startswith("MAINT")))
+        servers.append(Server(row["svname"], route, not row["status"].startswith("MAINT"), row["# pxname"]))
     return servers
+
+
+def own(host: Host, servers: Iterable[Server]) -> list[Server]:
+    """A backend that someone has added by hand counts as that of `default`."""
+    name = files.backend(host.service)
+    return [each for each in servers if name == (each.backend if each.backend.startswith(f"{BACKEND}-") else BACKEND)]
 
 
 def in_memory_if_running(host: Host) -> list[Server]:
@@ -93,7 +107,7 @@ def in_memory_if_running(host: Host) -> list[Server]:
 def open_routes(host: Host) -> dict[str, Route] | None:
     """Where new requests go. None if the gateway does not answer."""
     with contextlib.suppress(Refusal):
-        return {server.name: server.route for server in in_memory(host, BACKEND) if server.is_open}
+        return {server.name: server.route for server in _slots(host) if server.is_open}
     return None
 
 
@@ -134,14 +148,17 @@ def close(host: Host) -> None:
 
 
 def set_variables(host: Host, numbers: Mapping[str, int]) -> None:
+    commands = [f"set var {files.variable(name, host.service)} int({it})" for name, it in numbers.items()]
     # HAProxy 2.4 counts this as experimental.
-    host.haproxy.ask(";".join(["experimental-mode on", *(f"set var {name} int({it})" for name, it in numbers.items())]))
+    host.haproxy.ask(";".join(["experimental-mode on", *commands]))
 
 
 def turns_away(host: Host) -> bool | None:
     """None if the gateway does not answer."""
     with contextlib.suppress(Refusal):
-        return "value=<1>" in host.haproxy.ask(f"experimental-mode on;get var {DRAINED}")
+        return "value=<1>" in host.haproxy.ask(
+            f"experimental-mode on;get var {files.variable('drained', host.service)}"
+        )
     return None
 
 
@@ -150,7 +167,7 @@ def turn_away(host: Host, is_drained: bool) -> None:
 
     def apply() -> None:
         if is_running(host):
-            set_variables(host, {DRAINED: int(is_drained)})
+            set_variables(host, {"drained": int(is_drained)})
             if not (is_running(host) and turns_away(host) == is_drained):
                 raise Refusal("The gateway did not take the order.", f"See `journalctl -u {UNIT}`.")
 
@@ -179,16 +196,34 @@ def _retry(host: Host, call: Callable[[], T]) -> T:
             host.clock.sleep(0.2)
 
 
+def _names(host: Host, deployment: Deployment | None) -> dict[str, str]:
+    serving = filter(None, [deployment, *ServiceStore(host).neighbours()])
+    return files.names(sorted((each.release for each in serving), key=lambda release: release.service))
+
+
+def _names_in_memory(host: Host) -> dict[str, str]:
+    return dict(re.findall(r"^0x\w+ (\S+) (\S+)$", host.haproxy.ask(f"show map {paths.GATEWAY_NAMES}"), re.MULTILINE))
+
+
+def _slots(host: Host) -> list[Server]:
+    return [server for server in in_memory(host) if server.backend == files.backend(host.service)]
+
+
 def _set_routes(host: Host, deployment: Deployment | None) -> None:
     if not is_running(host):
         host.systemd.systemctl("start", UNIT)
-    if [server.name for server in in_memory(host, BACKEND)] != SLOTS:  # it has loaded an edited file
+    slots, backend = [server.name for server in _slots(host)], files.backend(host.service)
+    if not (slots or deployment):
+        return
+    if slots != SLOTS:  # the service is new, or the gateway has loaded an edited file
         host.systemd.systemctl("reload", UNIT)
     routes = targets(deployment)
-    commands = [f"set server {BACKEND}/{slot} state maint" for slot in SLOTS if slot not in routes]
+    commands = [f"set server {backend}/{slot} state maint" for slot in SLOTS if slot not in routes]
     for slot, (address, port) in routes.items():
         changes = (f"addr {address} port {port}", "state ready", "health up")
-        commands += [f"set server {BACKEND}/{slot} {change}" for change in changes]
+        commands += [f"set server {backend}/{slot} {change}" for change in changes]
     said = host.haproxy.ask(";".join(commands))
     if not (is_running(host) and routes_to(host, deployment)):
         raise Refusal(f"The gateway did not take its new routes: {said.strip()}", f"See `journalctl -u {UNIT}`.")
+    if deployment:
+        set_names(host, deployment)

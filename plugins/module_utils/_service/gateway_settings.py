@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
+from .._base import fs
 from .._host import paths
 from .._host.haproxy import UNIT
 from . import gateway
 from .host import Host
 
 KEY = paths.GATEWAY_SETTINGS.with_name("key.sha256")
+TEAMS = paths.GATEWAY_SETTINGS.with_name("teams.map")
 CERTIFICATE = paths.GATEWAY_SETTINGS.with_name("tls.pem")
 
 
-def protection(host: Host, key_sha256: str = "") -> dict[str, bool]:
+def protection(host: Host, key_sha256: str = "", teams_sha256: str = "") -> dict[str, bool]:
     """`is_key_same` says whether the gateway has loaded the key with that hash, or has none if it is empty."""
     settings = host.disk.read(paths.GATEWAY_SETTINGS) + _loaded(host)
     if "frontend " in settings:
         signs = (r"^\s*acl has_key ", r"^\s*bind \S+ ssl ")
         has_key, has_tls = (re.search(sign, settings, re.MULTILINE) is not None for sign in signs)
     else:  # the files outlive their use, so they count only where the settings are gone
-        has_key, has_tls = map(host.disk.exists, (KEY, CERTIFICATE))
-    stored = host.disk.read(KEY).strip()
-    keys = {stored, host.disk.read(paths.GATEWAY_LOADED / KEY.name).strip() or stored} if has_key else {""}
-    return {"has_key": has_key, "has_tls": has_tls, "is_key_same": keys == {key_sha256}}
+        has_key, has_tls = any(map(host.disk.exists, (KEY, TEAMS))), host.disk.exists(CERTIFICATE)
+    keys = _versions(host, KEY, has_key and ("frontend " not in settings or KEY.name in settings))
+    teams = {each and fs.digest_of(each.encode()) for each in _versions(host, TEAMS, TEAMS.name in settings)}
+    return {"has_key": has_key, "has_tls": has_tls, "is_key_same": (keys, teams) == ({key_sha256}, {teams_sha256})}
+
+
+def _versions(host: Host, path: Path, is_used: bool) -> set[str]:
+    """Of a file of keys: as it is stored, and as the gateway has loaded it."""
+    stored = host.disk.read(path).strip()
+    return {stored, host.disk.read(paths.GATEWAY_LOADED / path.name).strip() or stored} if is_used else {""}
 
 
 def drift(host: Host) -> list[str]:

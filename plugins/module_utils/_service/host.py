@@ -1,9 +1,10 @@
-"""All that a switch can see and do. It is passed in, so that a test can give it a simulated one."""
+"""All that one service's switch can see and do. It is passed in, so that a test can give it a simulated one."""
 
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from .._host import paths
 from .._host.clock import Clock
@@ -16,6 +17,7 @@ from .._host.processes import Processes
 from .._host.servers import Servers
 from .._host.status_protocol import Nodes
 from .._host.systemd import Systemd, boot_link
+from .._spec.release import DEFAULT_SERVICE
 from .supplies import Supplies
 
 
@@ -31,6 +33,22 @@ class Host:
     servers: Servers = field(default_factory=Servers)
     nodes: Nodes = field(default_factory=Nodes)
     supplies: Supplies = field(default_factory=Supplies)
+    service: str = DEFAULT_SERVICE  # the units, routes and marks of any other are out of its sight
+
+    def of(self, service: str) -> Host:
+        return replace(self, service=service)
+
+    @property
+    def drain_mark(self) -> Path:
+        return (
+            paths.DRAINED
+            if self.service == DEFAULT_SERVICE
+            else paths.DRAINED.with_name(f"drained-{self.service}.json")
+        )
+
+    @property
+    def is_drained(self) -> bool:
+        return self.disk.exists(self.drain_mark)
 
     @property
     def lease(self) -> Lease:

@@ -10,6 +10,7 @@ from .._base.errors import Refusal
 from .._host.servers import Silent
 from .._spec.deployment import Deployment, Replica, units
 from .._spec.observed import Health
+from .._spec.workload import Call
 from .host import Host
 
 # Lines that a hung start keeps printing.
@@ -34,14 +35,16 @@ def health(host: Host, deployment: Deployment, stall_timeout: float) -> dict[str
         if deployment.release.is_worker:
             return Health.ANSWERS
         if host.network.is_listening(deployment.release.address, replica.port):
-            return _of_server(host, f"http://{deployment.release.address}:{replica.port}")
+            return _of_server(
+                host, f"http://{deployment.release.address}:{replica.port}", deployment.release.sign_of_life
+            )
         return Health.LOADING if _is_loading(host, replica.unit, stall_timeout) else Health.HUNG
 
     return dict(zip(units(deployment), host.clock.together(partial(of, each) for each in deployment.replicas)))
 
 
-def _of_server(host: Host, url: str) -> Health:
-    token = host.clock.beside(lambda: host.servers.generate(url, PATIENCE))
+def _of_server(host: Host, url: str, call: Call) -> Health:
+    token = host.clock.beside(lambda: host.servers.try_out(url, call, PATIENCE))
     before = None
     while not host.clock.wait(token.done, GLANCE, every=0.005):
         work = host.servers.work(url, GLANCE)
@@ -72,14 +75,14 @@ def _is_loading(host: Host, unit: str, stall_timeout: float) -> bool:
     return after.keys() != before.keys() or sum(after.values()) > sum(before.values()) + (1 << 20)
 
 
-def watch(host: Host, url: str, invocation: str, before: Watch | None, patience: float) -> Watch | None:
+def watch(host: Host, url: str, call: Call, invocation: str, before: Watch | None, patience: float) -> Watch | None:
     """When the engine last showed life. None while this run of it has not yet opened its port."""
     work = host.servers.work(url, patience)
     if not before or before["invocation"] != invocation:
         return None if work is None else Watch(invocation=invocation, work=work, alive_at=host.clock.monotonic())
     if work is None or work == before["work"]:
         try:
-            host.servers.generate(url, patience)
+            host.servers.try_out(url, call, patience)
         except Refusal:
             return before
         work = host.servers.work(url, patience)

@@ -12,8 +12,10 @@ from .._spec.deployment import PORTS, Deployment, group_of, id_of, units
 from .._spec.layout import Layout
 from .._spec.record import Record
 from .._spec.release import Release
+from .._spec.sharing import go_together, share_in
 from . import builds, confinement, gateway, liveness, sharing, unit_text
 from .host import Host
+from .store import ServiceStore
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Policy:
     renew_units: bool = False  # whether units from an older template are to be replaced
     avoids_faults: bool = True  # off if the check of the cards' health is waived
     leaving: Sequence[str] = ()  # units that will be stopped, besides the current release's
+    vacating: Sequence[str] = ()  # for staging, the services that will have left their cards before this one starts
 
 
 def place(
@@ -41,12 +44,17 @@ def place(
         # Two releases of a group would meet on the same port, and not every node may have cards to spare.
         policy = replace(policy, side_by_side=False)
         layout = layout.share(len(release.group.nodes)) if release.group else layout
-    groups, in_place = choose_gpus(layout, gpus, current, policy)
+    others = [each for each in ServiceStore(host).all() if each.service != host.service]
+    neighbours = [found for each in others if (found := each.current())]
+    staying = [each for each in neighbours if each.release.service not in policy.vacating]
+    policy = replace(policy, leaving=[*policy.leaving, *(name for each in neighbours for name in units(each))])
+    groups, in_place = choose_gpus(layout, _unreserved(gpus, layout, release, staying, policy), current, policy)
     if in_place and policy.side_by_side:
         chosen = [gpu for gpu in gpus if any(gpu["index"] in group for group in groups)]
-        in_place = not sharing.has_room(release, current, chosen)
+        in_place = not sharing.has_room(release, current, chosen, staying)
     # After a reload, HAProxy's old process keeps its routes, which no one can read, until its last client has left.
-    taken = {replica.port for each in known.served[:2] for replica in each.replicas} | gateway.known_ports(host)
+    recent = [each for record in (known, *(each.load() for each in others)) for each in record.served[:2]]
+    taken = {replica.port for each in recent for replica in each.replicas} | gateway.known_ports(host)
     ports = _free_ports(host, release.address, policy.first_port, layout.replicas, taken)
     auto_fixes = next((earlier.auto_fixes for earlier in known.served if earlier.id == release.id), {})
     uuids = {gpu["index"]: gpu["uuid"] for gpu in gpus}
@@ -62,6 +70,24 @@ def place(
         first_port=policy.first_port,
     )
     return deployment, in_place
+
+
+def _unreserved(
+    gpus: list[Gpu], layout: Layout, release: Release, neighbours: Sequence[Deployment], policy: Policy
+) -> list[Gpu]:
+    """By the records, so that a neighbour that is restarting keeps its cards. One is shared only if it must be."""
+
+    def shares(gpu: Gpu) -> list[float]:
+        return [share_in(each.release.serve) for each in neighbours if gpu["index"] in each.gpus]
+
+    allowed = [gpu for gpu in gpus if not policy.allowed_gpus or gpu["index"] in policy.allowed_gpus]
+    empty = [gpu for gpu in allowed if not shares(gpu)]
+    usable = [gpu for gpu in allowed if go_together(share_in(release.serve), *shares(gpu))]
+    if len(usable) < layout.gpus <= len(allowed):
+        held = "; ".join(f"{each.release.service} has {sorted(each.gpus)}" for each in neighbours)
+        cause = f"The layout {layout} needs {layout.gpus} GPUs, and the other services leave {len(usable)}: {held}."
+        raise Refusal(cause, "Choose a smaller layout, or move or remove one of them first.")
+    return gpus if len(empty) == len(allowed) else empty if len(empty) >= layout.gpus else usable
 
 
 def _needs_new_units(host: Host, current: Deployment, release: Release, policy: Policy) -> bool:

@@ -5,14 +5,17 @@ No repair stops or starts an engine. A unit that is down or was edited is left t
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from .._base.errors import Refusal
 from .._host import paths
 from .._spec.deployment import Deployment, label, units
 from .._spec.record import EMPTY, Record
 from . import builds, evidence, gateway, unit
+from .host import Host
 from .store import ServiceStore
 
 
@@ -30,11 +33,13 @@ def repairs(store: ServiceStore, known: Record) -> list[Repair]:
     if (current or host.disk.exists(paths.GATEWAY_SERVERS)) and not gateway.is_persisted(host, current):
         finding = f"{paths.GATEWAY_SERVERS} is missing, out of date or was edited"
         found.append(Repair(finding, lambda: gateway.persist(host, current)))
+    if current and not gateway.has_names(host, current):
+        found.append(Repair("the gateway's names of models are missing or out of date", lambda: _rename(host, current)))
     # A closed gateway stays closed, since a failed rollback may have closed it.
     if (routes := gateway.open_routes(host)) and routes != gateway.targets(current):
         finding = f"the gateway routes to {', '.join(map(str, routes.values()))}, and not to {label(current)}"
         found.append(Repair(finding, lambda: gateway.route_to(host, current)))
-    if gateway.turns_away(host) not in (None, is_drained := host.disk.exists(paths.DRAINED)):
+    if gateway.turns_away(host) not in (None, is_drained := host.is_drained):
         finding = (
             "the gateway lets clients in, although it is drained" if is_drained else "the gateway is still drained"
         )
@@ -58,6 +63,15 @@ def mend(store: ServiceStore, *, dry_run: bool = False) -> list[str]:
             repair.apply()
         _complete(store, verdict.record)
     return [repair.finding for repair in found]
+
+
+def mend_all(store: ServiceStore, *, dry_run: bool = False) -> list[str]:
+    """The neighbours too, since a reload of the gateway must find their routes on disk. A dispute stops no other."""
+    found = mend(store, dry_run=dry_run)
+    for each in store.all():
+        with contextlib.suppress(Refusal):
+            found += mend(each, dry_run=dry_run) if each.service != store.service else []
+    return list(dict.fromkeys(found))
 
 
 def to_restore(store: ServiceStore, candidate: Deployment | None) -> Deployment | None:
@@ -84,3 +98,8 @@ def _complete(store: ServiceStore, known: Record) -> None:
         unit.guard(store.host, current)
     elif known != EMPTY:
         store.save(known)
+
+
+def _rename(host: Host, current: Deployment) -> None:
+    gateway.persist(host, current)
+    gateway.set_names(host, current)

@@ -6,25 +6,26 @@ its KV cache is as large beside another process as alone, if the share is free a
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 
 from .._base.checks import Check, check
 from .._host.gpus import Gpu
 from .._spec.deployment import Deployment, units
 from .._spec.release import Release
+from .._spec.sharing import share_in
 from .host import Host
 
 # For what lies outside a share: the driver's reserve, CUDA's context, NCCL's buffers, and an older engine's graphs.
 MARGIN_MIB = 4096
 GROWTH_THAT_COUNTS_MIB = 128
-IGNORE_THE_SHARE = ("kv-cache-memory-bytes", "kv-cache-memory", "num-gpu-blocks-override")
 # The two releases take turns on the card, so the bench could not hold the candidate to these.
 SPEED_LIMITS = ("min_tok_s_user", "min_tok_s_gpu", "max_ttft_ms", "max_tpot_ms")
 
 
-def has_room(release: Release, current: Deployment | None, cards: Sequence[Gpu]) -> bool:
-    share = _share(release)
+def has_room(
+    release: Release, current: Deployment | None, cards: Sequence[Gpu], neighbours: Sequence[Deployment] = ()
+) -> bool:
+    share = share_in(release.serve)
     if not (current and cards and share) or any(release.bench.get(limit) for limit in SPEED_LIMITS):
         return False
     for card in cards:
@@ -32,7 +33,9 @@ def has_room(release: Release, current: Deployment | None, cards: Sequence[Gpu])
         if not total or used is None:
             return False
         # Under load, the current release may still grow into the rest of its own share.
-        promised = _share(current.release) * total if card["index"] in current.gpus else 0
+        promised = total * sum(
+            share_in(each.release.serve) for each in (current, *neighbours) if card["index"] in each.gpus
+        )
         if max(used, promised) + share * total + MARGIN_MIB > total:
             return False
     return True
@@ -68,11 +71,3 @@ class Neighbour:
             for gpu in (self.host.cards.survey() if self.cards else [])
             if gpu["index"] in self.cards
         }
-
-
-def _share(release: Release) -> float:
-    """0 for a release that names none, or whose memory does not follow from it."""
-    if not any(release.serve.get(name) for name in IGNORE_THE_SHARE):
-        with contextlib.suppress(KeyError, ValueError):
-            return float(str(release.serve["gpu-memory-utilization"]))
-    return 0

@@ -14,7 +14,8 @@ from .._base.errors import Refusal
 from .._host import paths
 from .._host.systemd import boot_link
 from .._spec.deployment import Deployment, units
-from .._spec.record import DEFAULT_SERVICE, EMPTY, Record
+from .._spec.record import EMPTY, Record
+from .._spec.release import DEFAULT_SERVICE
 from . import unit
 from .host import Host
 
@@ -31,7 +32,21 @@ def migrated(stored: dict[str, Any]) -> dict[str, Any]:
 @dataclass(frozen=True)
 class ServiceStore:
     host: Host
-    service: str = DEFAULT_SERVICE
+
+    @property
+    def service(self) -> str:
+        return self.host.service
+
+    def all(self) -> list[ServiceStore]:
+        """That of `default`, of this service, and of each one that the record, its copy or a unit knows."""
+        names = {self.service, *self._read(paths.RECORD), *unit.services(self.host)}
+        with contextlib.suppress(Refusal):
+            names.update(self._read(paths.RECORD_COPY))
+        return [ServiceStore(self.host.of(name)) for name in (DEFAULT_SERVICE, *sorted(names - {DEFAULT_SERVICE}))]
+
+    def neighbours(self) -> list[Deployment]:
+        """What the other services serve."""
+        return [found for each in self.all() if each.service != self.service and (found := each.current())]
 
     def stored(self) -> Record | None:
         """What record.json says, right or wrong."""
@@ -62,7 +77,9 @@ class ServiceStore:
 
     def save(self, known: Record) -> None:
         """The second write is the moment at which a switch has happened: until then no boot link bears the copy out."""
-        records = {**self._read(paths.RECORD), self.service: known}
+        # Where a neighbour's entry is lost or stale, its copy is the only one left, and must not be overwritten.
+        others = {each.service: each.load() for each in self.all() if each.service != self.service}
+        records = {**{name: each for name, each in others.items() if each != EMPTY}, self.service: known}
         mode = 0o600 if any(each.secrets for each in records.values()) else 0o644
         for path in (paths.RECORD_COPY, paths.RECORD):
             self.host.disk.write_json(path, {"format": FORMAT, "services": values.to_json(records)}, mode)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from .._host import paths
 from .._host.systemd import LAUNCHER, boot_link
+from .._spec import sharing
 from .._spec.deployment import Deployment, Replica, units
 from . import confinement
 from .host import Host
-from .unit_text import MARK, argument_lines
+from .unit_text import MARK, argument_lines, service_of
 
 # A drop-in, so that it also guards a unit whose stored text must stay as it is.
 GUARD = """\
@@ -21,15 +22,27 @@ ExecCondition=+{program}{arguments}
 # It may have to read the whole engine.
 TimeoutStartSec=15min
 """
+TURN = """\
+# Another service may share its cards. vLLM measures their free memory, so only one may start at a time.
+ExecStartPre=-+{program}{arguments}
+TimeoutStartSec=3h
+"""
 GUARD_FILE = "modelops-vllm-engine.conf"
 ENDPOINT = re.compile(r"--host=([\d.]+).*?--port=(\d+)", re.DOTALL)
 
 
 def installed(host: Host) -> list[str]:
-    """Anyone else's vllm-*.service is not among them."""
-    return [
-        path.name for path in host.disk.glob(paths.UNITS, "vllm-*.service") if host.disk.read(path).startswith(MARK)
-    ]
+    """Those of the service. Anyone else's vllm-*.service is not among them."""
+    return [name for name, service in _owners(host).items() if service == host.service]
+
+
+def services(host: Host) -> set[str]:
+    return set(_owners(host).values())
+
+
+def _owners(host: Host) -> dict[str, str]:
+    texts = {path.name: host.disk.read(path) for path in host.disk.glob(paths.UNITS, "vllm-*.service")}
+    return {name: service_of(text) for name, text in texts.items() if text.startswith(MARK)}
 
 
 def others(host: Host, deployment: Deployment | None, replaced: Deployment | None = None) -> list[str]:
@@ -111,8 +124,18 @@ def _guards(deployment: Deployment) -> dict[Path, str]:
         return {}
     engine = deployment.release.engine
     arguments = argument_lines([engine["path"], deployment.build, str(engine["version"])])
-    text = GUARD.format(program=f"{LAUNCHER} {paths.GUARD}", arguments=arguments)
-    return dict.fromkeys(map(_guard_file, units(deployment)), text)
+    program = f"{LAUNCHER} {paths.GUARD}"
+    text = GUARD.format(program=program, arguments=arguments)
+    return {_guard_file(each.unit): text + _turn(program, deployment, each) for each in deployment.replicas}
+
+
+def _turn(program: str, deployment: Deployment, replica: Replica) -> str:
+    if not (replica.gpus and sharing.leaves_room(deployment.release.serve)):
+        return ""
+    arguments = argument_lines(
+        ["turn", replica.unit, deployment.release.address, *map(str, (replica.port, *replica.gpus))]
+    )
+    return TURN.format(program=program, arguments=arguments)
 
 
 def _guard_file(name: str) -> Path:

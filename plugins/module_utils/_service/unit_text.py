@@ -13,11 +13,12 @@ from .._spec.deployment import Deployment, Replica
 from .._spec.group import OLD_WORKERS_UNIT
 from .._spec.layout import Layout
 from .._spec.options import to_argv
-from .._spec.release import Release
+from .._spec.release import DEFAULT_SERVICE, Release
 from . import confinement
 from .host import Host
 
 MARK = "# A release of modelops.vllm. Change its profile and pivot: an edit here counts as drift."
+SERVICE = "# It belongs to the service "
 
 # Left out because CUDA needs what they take: PrivateDevices, ProtectClock (it closes /dev too),
 # MemoryDenyWriteExecute (run-time kernels), ProcSubset (/proc/driver/nvidia) and PrivateUsers.
@@ -89,7 +90,7 @@ def render(host: Host, release: Release, number: int, seat: Seat, auto_fixes: Ma
     arguments += [*to_argv(_in_order(auto_fixes)), *(group.arguments(Layout.parse(release.layout)) if group else [])]
     folders = dict.fromkeys([engine, release.home, *(snapshot.path for snapshot in release.snapshots)])
     text = TEMPLATE.format(
-        mark=MARK,
+        mark=MARK if release.service == DEFAULT_SERVICE else f"{MARK}\n{SERVICE}{release.service}",
         title=f"{name}, layout {release.layout}, replica {number}",
         order=AFTER_OLD_WORKERS if group and not group.rank else "",
         mounts=" ".join(folders),
@@ -105,6 +106,11 @@ def render(host: Host, release: Release, number: int, seat: Seat, auto_fixes: Ma
     )
     unit = f"vllm-{name}-{release.layout}-r{number}-{release.id}.service"
     return Replica(unit=unit, port=seat.port, gpus=seat.gpus, uuids=seat.uuids, text=text)
+
+
+def service_of(text: str) -> str:
+    found = re.search(rf"^{SERVICE}([\w-]+)$", text, re.MULTILINE)
+    return found[1] if found else DEFAULT_SERVICE
 
 
 def rendered_again(host: Host, deployment: Deployment) -> Deployment:

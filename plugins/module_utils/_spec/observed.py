@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from .._base import values
 from .lock import Lock
-from .record import DEFAULT_SERVICE, EMPTY, Record
+from .record import EMPTY, Record
+from .release import DEFAULT_SERVICE
 
 SetbackKind = Literal["verify", "rollback", "revert"]
 
@@ -84,6 +85,9 @@ class Observed:
     locked_by: str | None = None
     switching: bool = False
     needs_migration: bool = False
+
+    def service(self, name: str) -> Service:
+        return self.services.get(name, Service())
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Observed:

@@ -9,7 +9,6 @@ from typing import Any
 from .._base import secrets, values
 from .deployment import Deployment, id_of
 
-DEFAULT_SERVICE = "default"
 HISTORY = 20
 
 

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
 from .._base import fs, values
 from .group import Group
+from .workload import Call, Workload
+
+DEFAULT_SERVICE = "default"
+NAMING = ("served-model-name", "lora-modules")
 
 
 class Engine(TypedDict):
@@ -55,6 +60,9 @@ class Release:
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, Any] = field(default_factory=dict, metadata=values.OPTIONAL)
+    service: str = DEFAULT_SERVICE
+    workload: Workload = Workload.GENERATE
+    share: float = field(default=0, metadata=values.OPTIONAL)  # of a card's memory, if the collection worked one out
     group: Group | None = field(default=None, metadata=values.OPTIONAL)
     # The digest of its engine, if the host has served this very release with another build in that folder.
     rebuilt: str = field(default="", metadata=values.OPTIONAL)
@@ -63,7 +71,9 @@ class Release:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Release:
         snapshots = values.many(values.one(Snapshot))
-        return values.from_json(cls, data, snapshots=snapshots, group=Group.from_json, request=values.one(Request))
+        return values.from_json(
+            cls, data, snapshots=snapshots, group=Group.from_json, request=values.one(Request), workload=Workload
+        )
 
     @property
     def id(self) -> str:
@@ -72,11 +82,21 @@ class Release:
         places = [self.engine["path"], self.user, self.home]
         weights = [snapshot.path for snapshot in self.snapshots]
         rest = [part for part in (self.group.identity if self.group else None, self.rebuilt) if part]
+        rest += [self.service] if self.service != DEFAULT_SERVICE else []
         return fs.fingerprint([fixed, places, weights, *rest])[:8]
 
     @property
     def model(self) -> Snapshot:
         return self.snapshots[0]
+
+    @property
+    def names(self) -> list[str]:
+        """Those that clients can ask for."""
+        return names_in(self.serve)
+
+    @property
+    def sign_of_life(self) -> Call:
+        return self.workload.sign_of_life(self.service)
 
     @property
     def is_worker(self) -> bool:
@@ -89,3 +109,11 @@ class Release:
 
     def is_alike(self, other: Release) -> bool:
         return self.as_asked.id == other.as_asked.id
+
+
+def names_in(serve: Mapping[str, Any]) -> list[str]:
+    """The model's names, and those of its adapters, which are NAME=PATH or a mapping."""
+    given, adapters = ([it] if isinstance(it := serve.get(key) or [], (str, Mapping)) else it for key in NAMING)
+    adapters = [json.loads(str(each)) if str(each).startswith('{"') else each for each in adapters]
+    named = (each.get("name", "") if isinstance(each, Mapping) else str(each).partition("=")[0] for each in adapters)
+    return [*map(str, given), *named]

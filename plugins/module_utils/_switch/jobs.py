@@ -17,7 +17,7 @@ from .._service import evidence, gateway
 from .._service.host import Host
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment
-from .._spec.record import DEFAULT_SERVICE
+from .._spec.release import DEFAULT_SERVICE
 
 UNIT = "vllm-switch.service"
 REVERT_TIMER = "vllm-revert.timer"
@@ -51,6 +51,10 @@ class Switch:
     in_place: bool
     invocations: list[str] = field(default_factory=list)  # of the candidate's units, once they are ready
     is_restart: bool = False  # a release that runs already is started afresh all the same
+
+    @property
+    def service(self) -> str:
+        return self.candidate.release.service
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,11 @@ def is_under_way(host: Host) -> bool:
     return bool(switch(host) or running(host, "commit", "restore"))
 
 
+def is_about(host: Host) -> bool:
+    """Whether a switch of this very service is under way."""
+    return any(each and each.service == host.service for each in (switch(host), running(host, "commit", "restore")))
+
+
 def launch(store: ServiceStore, name: Name, token: str, timeouts: Timeouts, reason: str = "") -> None:
     store.host.systemd.stop([UNIT])
     save(store.host, Job(name, token, timeouts, reason, store.service))
@@ -107,7 +116,7 @@ def follow(host: Host, name: Name, token: str, cursor: Cursor) -> dict[str, Any]
         job = last(host)
         if not job:
             raise Refusal("The host restarted during the switch.")
-        if (job.name, job.token) != (name, token):
+        if (job.name, job.token, job.service) != (name, token, host.service):
             raise Refusal(f"The host gave this switch up: {job.reason or 'another pivot took over'}.")
         news = job.events[cursor.seen or 0 :]
         if job.result:
@@ -126,15 +135,25 @@ def revert_if_abandoned(store: ServiceStore) -> bool:
         return True
     if pending := switch(host):
         if not host.lease.holder():
-            launch(store, "restore", pending.token, job.timeouts if job else Timeouts(), ABANDONED)
+            launch(
+                ServiceStore(host.of(pending.service)),
+                "restore",
+                pending.token,
+                job.timeouts if job else Timeouts(),
+                ABANDONED,
+            )
         return True
-    current = store.current()
+    return not host.lease.holder() and any(_finish_commit(each, job) for each in store.all())
+
+
+def _finish_commit(store: ServiceStore, last_job: Job | None) -> bool:
+    host, current = store.host, store.current()
     # Once is enough: on a disk that takes no writes, it would go on for ever.
-    has_tried = job is not None and job.reason == UNFINISHED_COMMIT
-    if current and not (host.lease.holder() or has_tried or gateway.is_persisted(host, current)):
-        if dispute := evidence.weigh(store).dispute:
-            host.systemd.log(str(dispute), syslog.LOG_ERR)
-            return False
-        launch(store, "restore", "", Timeouts(), UNFINISHED_COMMIT)
-        return True
-    return False
+    has_tried = last_job is not None and last_job.reason == UNFINISHED_COMMIT
+    if not current or has_tried or gateway.is_persisted(host, current):
+        return False
+    if dispute := evidence.weigh(store).dispute:
+        host.systemd.log(str(dispute), syslog.LOG_ERR)
+        return False
+    launch(store, "restore", "", Timeouts(), UNFINISHED_COMMIT)
+    return True

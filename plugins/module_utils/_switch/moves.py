@@ -10,6 +10,7 @@ from .._base.events import Emit, Phase
 from .._host.gpus import occupants
 from .._service import gateway, unit
 from .._service.host import Host
+from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, Replica, label, units
 from .jobs import Timeouts
 
@@ -54,6 +55,7 @@ class Moves:
         """The driver takes a while to free a dead process's memory."""
         needed = {index for replica in replicas for index in replica.gpus}
         staying = [name for name in units(current) if self.host.systemd.is_active(name)]
+        staying += [name for each in ServiceStore(self.host).neighbours() for name in units(each)]
 
         def holders() -> list[str]:
             return [

@@ -1,4 +1,4 @@
-"""Waits until every replica has generated a token, and gives up as soon as one cannot."""
+"""Waits until every replica has answered a real request, and gives up as soon as one cannot."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from .._host.servers import Silent
 from .._service.host import Host
 from .._service.liveness import GROWTH_THAT_COUNTS, NOISE
 from .._spec.deployment import Deployment, units
+from .._spec.workload import Call
 from .jobs import Timeouts
 
 # In the order of a start, each with a line that shows it has begun.
@@ -48,7 +49,10 @@ def wait(
     """`usual` is how many seconds such a start is expected to take, if that is known."""
     clock = host.clock
     deadline = clock.monotonic() + timeouts.start
-    starts = [_Start(host, unit, url, deadline) for unit, url in zip(units(deployment), deployment.urls)]
+    starts = [
+        _Start(host, unit, url, deployment.release.sign_of_life, deadline)
+        for unit, url in zip(units(deployment), deployment.urls)
+    ]
     said, said_at = "", 0.0
     try:
         while waiting := [start for start in starts if not start.is_ready]:
@@ -70,8 +74,8 @@ def wait(
 
 
 class _Start:
-    def __init__(self, host: Host, unit: str, url: str, deadline: float) -> None:
-        self.host, self.unit, self.url, self.deadline = host, unit, url, deadline
+    def __init__(self, host: Host, unit: str, url: str, call: Call, deadline: float) -> None:
+        self.host, self.unit, self.url, self.call, self.deadline = host, unit, url, call, deadline
         self.invocation = host.systemd.invocation(unit)
         self.phase = 0
         self.last_line = ""
@@ -89,7 +93,7 @@ class _Start:
                 clock.sleep(0.1)
                 continue
             try:
-                servers.generate(self.url, self.deadline - clock.monotonic())
+                servers.try_out(self.url, self.call, self.deadline - clock.monotonic())
             except Refusal as refusal:
                 self.refusals += [] if isinstance(refusal, Silent) else [refusal.cause]
                 clock.sleep(1)

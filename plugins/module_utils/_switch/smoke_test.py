@@ -17,4 +17,8 @@ class SmokeTest:
 
     def run(self, deployment: Deployment) -> list[Check]:
         plan = Plan.of({**arguments.against(deployment.release, deployment), "brief": True})
-        return [each for url in deployment.urls for each in suite.run(Endpoint(url), plan)["checks"]]
+        return [
+            each
+            for url in deployment.urls
+            for each in suite.run(Endpoint(url, deployment.release.service), plan)["checks"]
+        ]

@@ -184,7 +184,9 @@ class Steps:
                 self.moves.make_permanent(current)
         routes = {}
         with contextlib.suppress(Refusal):  # the candidate must stop, whatever has become of the gateway
-            routes = {each.name: each.route for each in gateway.in_memory_if_running(host) if each.is_open}
+            routes = {
+                each.name: each.route for each in gateway.own(host, gateway.in_memory_if_running(host)) if each.is_open
+            }
         seen = evidence.observe(host, current)
         in_use = [name for name, at in seen.running.items() if at in routes.values() and at in seen.listening]
         was_serving = bool(routes) and gateway.targets(current).items() <= routes.items()
@@ -225,7 +227,7 @@ class Steps:
         self._bring_up(current, [each.unit for each in current.replicas if unit.runs_an_edit(self.host, each)])
 
     def _give_back(self, predecessors: Sequence[Predecessor], candidate: Deployment) -> list[Check]:
-        if not self.current:
+        if not (self.current or self.store.neighbours()):
             gateway.shut_down(self.host)
             if not any(self.systemd.is_active(each.unit) for each in predecessors):
                 with contextlib.suppress(Refusal):
@@ -246,7 +248,8 @@ def _spelled(options: dict[str, Any]) -> str:
 
 
 def _start_check(candidate: Deployment) -> Check:
-    detail = f"Generated a token after {candidate.start_seconds} s"
+    did = "Generated a token" if candidate.release.workload.generates else "Answered"
+    detail = f"{did} after {candidate.start_seconds} s"
     if candidate.auto_fixes:
         detail = f"{detail}, but only with {_spelled(candidate.auto_fixes)}."
         return check("ready", "warn", detail, "Put that in the profile.")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from ...module_utils._engine import cuda
 from ...module_utils._spec.observed import Observed, Service
-from ...module_utils._spec.record import DEFAULT_SERVICE
 from ...module_utils._spec.release import Release
 
 
@@ -33,10 +32,11 @@ def kind(host: Observed) -> Hashable:
     return platform(host), *sorted(gpu["name"] for gpu in host.gpus)
 
 
-def examples(host: Observed, others: Mapping[str, Observed]) -> list[Example]:
+def examples(host: Observed, others: Mapping[str, Observed], of: str) -> list[Example]:
+    """`of` names the service."""
     found = []
     for name, other in others.items():
-        service = other.services[DEFAULT_SERVICE]
+        service = other.service(of)
         if current := service.record.current:
             closeness = (platform(other) == platform(host)) + (kind(other) == kind(host))
             found.append(Example(name, service, current.release, current.since or "", closeness))

@@ -11,7 +11,7 @@ from ...module_utils._base.errors import Refusal
 from ...module_utils._engine import source
 from ...module_utils._gates.fit.settings import Settings
 from ...module_utils._host.hardware import Hardware
-from ...module_utils._spec import options, versions
+from ...module_utils._spec import options, sharing, versions
 from ...module_utils._spec.layout import Layout
 from ...module_utils._spec.record import Record
 from .spec import ServiceSpec
@@ -36,6 +36,7 @@ def expected_version(engine_source: str, known: Record) -> str | None:
 
 def finalize_options(spec: ServiceSpec, layout: str, engine_version: str | None, hardware: Any) -> ServiceSpec:
     serve = options.merge(spec.serve, Layout.parse(layout).options)
+    serve = options.merge({sharing.OPTION: spec.share or None}, serve)
     if serve.get(CAPTURE_SIZE) == "auto":
         settings = Settings(serve, {}, versions.parse(engine_version), Hardware.parse(hardware))
         serve = options.merge(serve, {CAPTURE_SIZE: _capture_size(settings)})

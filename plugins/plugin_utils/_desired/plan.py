@@ -15,6 +15,7 @@ from ...module_utils._spec.group import Group
 from ...module_utils._spec.observed import Observed, Service
 from ...module_utils._spec.record import Applied
 from ...module_utils._spec.release import Release
+from ...module_utils._spec.workload import Workload
 from .spec import ServiceSpec
 
 # The parts of a fingerprint whose change an operator is told of. A change of any other only has the host staged.
@@ -167,7 +168,7 @@ def _moves(settings: Settings, current: Deployment, service: Service) -> Iterato
 
 def _updates(desired: Desired, current: Deployment, applied: Applied | None, host: Observed) -> Iterator[str]:
     if desired.spec:
-        for gate in ("smoke", "bench", "quality"):
+        for gate in ("smoke", "bench", *["quality"] * (current.release.workload == Workload.GENERATE)):
             if _settled(getattr(desired.spec, gate)) != _settled(getattr(current.release, gate)):
                 yield f"the {gate} gate's settings"
     if not desired.settings or desired.release or current.release.is_worker:

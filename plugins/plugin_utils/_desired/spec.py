@@ -50,6 +50,7 @@ class ServiceSpec:
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, Any] = field(default_factory=dict)
+    share: float = 0  # of each card's memory, if it has to share them and the options name none
     is_layout_open: bool = False  # the fit may choose another
     current_layout: str | None = None  # in which the host serves this model now
     expected_version: str | None = None  # of an engine that may not be installed yet

@@ -11,12 +11,12 @@ from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._base.errors import Refusal
 from ...module_utils._base.secrets import require_no_login
-from ...module_utils._engine import cuda, requirements, source
+from ...module_utils._engine import audio, cuda, requirements, source
 from ...module_utils._spec import options
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES, Layout
 from ...module_utils._spec.observed import Observed
-from ...module_utils._spec.record import DEFAULT_SERVICE, Record
-from ...module_utils._spec.release import Release, Request
+from ...module_utils._spec.record import Record
+from ...module_utils._spec.release import DEFAULT_SERVICE, Release, Request
 from ...module_utils._weights.hub.repository import REPO_ID, is_commit
 from .._variable_rules import is_unset
 from . import catalog, kept, kin, questions, written
@@ -47,7 +47,7 @@ class Wishes:
     """A run's input, checked as far as it can be without a host. An empty string is unset."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self.given = given
+        self.given, self.service = given, given.get("service") or DEFAULT_SERVICE
         for name in ("model", "revision", "index", "package_index", "endpoint"):
             require_no_login(f"The {name.replace('_', ' ')}", self.text(name))
         self.catalogs = check_type_list(given.get("catalogs") or [])
@@ -86,11 +86,11 @@ class Wishes:
         self, host: Observed, known: Record, nodes: int = 1, others: Mapping[str, Observed] | None = None
     ) -> ServiceSpec:
         """`others` are the rest of the fleet, from which a host takes what it has no record of."""
-        examples, name = kin.examples(host, others or {}), self.profile.name if self.profile else ""
+        examples, name = kin.examples(host, others or {}, self.service), self.profile.name if self.profile else ""
         twins = [] if known.served else [each for each in examples if each.closeness == 2]
         twin = kin.usual(twins, name, lambda release: release.id)
         before = known.current.release if known.current else twin.release if twin else None
-        service = twin.service if twin else host.services[DEFAULT_SERVICE]
+        service = twin.service if twin else host.service(self.service)
         profile = self.profile or self._profile_of(before, service.pins)
         is_alike = before and before.name == profile.name and len(before.group.nodes if before.group else [1]) == nodes
         # A lock is there to leave nothing open.
@@ -112,9 +112,15 @@ class Wishes:
         snapshots = [_snapshot(profile.repo, profile.revision, self.text("revision"), known, examples)]
         if REPO_ID.fullmatch(draft := str(speculation.get("model") or "")) and "/" in draft:
             snapshots.append(_snapshot(draft, str(speculation.pop("revision", "main")), "", known, examples))
-        ours = {**layout.options, "served-model-name": _served_names(profile, serve), SPECULATIVE: speculation or None}
+        ours = {
+            **layout.options,
+            "served-model-name": _served_names(profile, serve, self.service),
+            SPECULATIVE: speculation or None,
+        }
 
-        pins = requirements.merge(pin for layer in layers for pin in layer.pins)
+        is_same_model = bool(before and before.model.repo == profile.repo)
+        kept_pins = audio.PACKAGES if is_same_model and audio.has_packages(service.pins) else ()
+        pins = audio.with_packages(requirements.merge(pin for layer in layers for pin in layer.pins), kept_pins)
         engine, whose = self._engine(profile, host, known, examples, pins)
         is_chosen_anew = self.is_auto("layout") and earlier and (not earlier.request or earlier.request.layout)
         return ServiceSpec(
@@ -130,6 +136,7 @@ class Wishes:
             env={name: value for name, value in _overlaid(layers, "env").items() if value is not None},
             smoke=gate_settings("smoke", _given(layers, "smoke")),
             bench=gate_settings("bench", _given(layers, "bench")),
+            share=before.share if before and is_same_model else 0,
             quality=self._quality(layers, before),
             request=request if self.profile or (before and before.request) else None,
             taken_over=[*self._kept(request), *([f"takes the engine that {whose.host} has"] if whose else [])],
@@ -187,7 +194,11 @@ class Wishes:
         )
         name = self.text("engine") or (profile.engine if self.profile and not is_taken else "")
         lock = profile.lock if name == profile.engine else None
-        if lock and pins != requirements.merge(pin for each in profile.layers(host.gpus) for pin in each.pins):
+        if (
+            lock
+            and not audio.has_packages(pins)
+            and pins != requirements.merge(pin for each in profile.layers(host.gpus) for pin in each.pins)
+        ):
             cause = "vllm_engine_pins changes the packages that the profile has locked."
             raise Refusal(
                 cause, "Take those pins away, or give engine= another build to move to a new set of packages."
@@ -200,6 +211,9 @@ class Wishes:
                 whose.release.engine["variant"],
             )
             lock = whose.service.lock if is_same_recipe else None
+        # A new service of a host that has others needs no engine of its own, unless it is given one.
+        beside = (each.record.current.release for each in host.services.values() if each.record.current)
+        last = last or (next(beside, None) if self.text("default_engine") in ("", "nightly") else None)
         spec = EngineSpec(
             source=name or (last.engine["path"] if last else self.text("default_engine") or "nightly"),
             variant=self.text("variant"),
@@ -245,9 +259,9 @@ def _layout(layers: Sequence[Settings], serve: options.Options) -> Layout:
     return layout
 
 
-def _served_names(profile: Profile, serve: options.Options) -> list[str]:
+def _served_names(profile: Profile, serve: options.Options, service: str) -> list[str]:
     given = serve.get("served-model-name") or [profile.name, profile.repo]
-    return list(dict.fromkeys([*map(str, given if isinstance(given, list) else [given]), "default"]))
+    return list(dict.fromkeys([*map(str, given if isinstance(given, list) else [given]), service]))
 
 
 def _snapshot(repo: str, profile_revision: str, asked: str, known: Record, examples: list[kin.Example]) -> SnapshotSpec:

@@ -11,6 +11,7 @@ from ...module_utils._base.checks import check, failure_message
 from ...module_utils._base.errors import Refusal
 from ...module_utils._base.progress import duration
 from ...module_utils._spec.deployment import Deployment, label
+from ...module_utils._spec.workload import Workload
 from .._desired import questions
 from .._desired.gate_settings import quality_of
 from .._desired.settings import Settings
@@ -74,13 +75,21 @@ def arguments(
     run: Run, attempt: Attempt, settings: Mapping[str, Any], release: str, earlier: Sequence[Any]
 ) -> dict[str, Any]:
     """For vllm_quality, but for the server's address."""
-    served = [each.id for each in attempt.found.record.served]
-    return {**_common(run, settings), "release_id": release, "earlier": list(earlier), "served": served}
+    served = [each.id for service in attempt.observed.services.values() for each in service.record.served]
+    return {
+        **_common(run, settings),
+        "model": attempt.service,
+        "release_id": release,
+        "earlier": list(earlier),
+        "served": served,
+    }
 
 
 def planned(attempt: Attempt) -> Attempt:
     if attempt.before and not attempt.found.urls:
         return attempt.ends(Outcome.UNCHANGED, "a group's worker, whose head is asked")
+    if attempt.before and attempt.before.release.workload != Workload.GENERATE:
+        return attempt.ends(Outcome.UNCHANGED, "only a chat model can be evaluated")
     if not attempt.before or attempt.found.silent:
         return attempt.ends(
             Outcome.FAILED, f"{'; '.join(attempt.found.silent) or 'The host serves nothing'}. Run a pivot."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -15,8 +15,7 @@ from ...module_utils._base.errors import Refusal
 from ...module_utils._spec.deployment import Deployment, Rollout
 from ...module_utils._spec.group import Group
 from ...module_utils._spec.observed import Observed, Service
-from ...module_utils._spec.record import DEFAULT_SERVICE
-from ...module_utils._spec.release import Release
+from ...module_utils._spec.release import DEFAULT_SERVICE, Release
 from .._desired.plan import Plan, Settings
 from .._desired.spec import ServiceSpec
 
@@ -115,6 +114,9 @@ class Attempt:
     command: Command
     holder: dict[str, str]  # in whose name the host is locked
     service: str = DEFAULT_SERVICE
+    # A run can be about several services of a host. This attempt is that of one, and carries those of the others.
+    services: list[str] = field(default_factory=list)  # all of them, in the order of their switches
+    beside: str = "{}"  # the others, as text
     next: str = ""  # the task file that the host is to run now
     # Its row of the report.
     outcome: Outcome = Outcome.LOST
@@ -131,6 +133,7 @@ class Attempt:
     wishes: dict[str, Any] | None = None  # its input, while its spec waits for what the other hosts serve
     spec: ServiceSpec | None = None
     place: Place = Place()
+    needs: dict[str, Any] = field(default_factory=dict)  # of the cards, where it has neighbours
     plan: Plan = field(default_factory=Plan)
     fleet: list[str] = field(default_factory=list)  # the hosts of the run, in order
     kin: list[str] = field(default_factory=list)  # for a sweep, the single hosts of its kind in the whole fleet
@@ -175,9 +178,35 @@ class Attempt:
         return Observed.from_json(json.loads(self.seen))
 
     @property
+    def title(self) -> str:
+        return self.host if self.service == DEFAULT_SERVICE else f"{self.host}/{self.service}"
+
+    @property
+    def all(self) -> list[Attempt]:
+        return [self.of(name) for name in self.services or [self.service]]
+
+    def of(self, service: str) -> Attempt:
+        if service == self.service:
+            return self
+        others = {**json.loads(self.beside), self.service: self._alone}
+        return self._with(Attempt.from_json(others.pop(service)), others)
+
+    def with_all(self, attempts: Iterable[Attempt]) -> Attempt:
+        """With these in place of what it knew of their services."""
+        others = {**json.loads(self.beside), self.service: self._alone, **{it.service: it._alone for it in attempts}}
+        return self._with(Attempt.from_json(others.pop(self.service)), others)
+
+    @property
+    def _alone(self) -> Any:
+        return values.to_json(replace(self, beside="{}", seen="{}"))
+
+    def _with(self, own: Attempt, others: Mapping[str, Any]) -> Attempt:
+        return replace(own, seen=self.seen, fleet=self.fleet, services=self.services, beside=json.dumps(others))
+
+    @property
     def found(self) -> Service:
         """The service as it was when the run began."""
-        return self.observed.services[self.service]
+        return self.observed.service(self.service)
 
     @property
     def before(self) -> Deployment | None:
@@ -193,6 +222,7 @@ class Attempt:
     def row(self) -> dict[str, Any]:
         gates = {**{gate: [] for gate in GATES}, **self.gates}
         return {
+            "service": self.service,
             "outcome": self.outcome.value,
             "serving": self.serving,
             "release": self.details,

@@ -200,7 +200,12 @@ def _search(attempt: Attempt) -> Search:
 
 
 def _journal(run: Run, attempt: Attempt, step: str, **given: Any) -> Result:
-    own = {"step": step, "identity": attempt.bisection["identity"], "host_dir": attempt.wants["dir"]}
+    own = {
+        "step": step,
+        "service": attempt.service,
+        "identity": attempt.bisection["identity"],
+        "host_dir": attempt.wants["dir"],
+    }
     if (answer := run.call("vllm_bisect", {**own, **given}, 0)).get("failed"):
         raise StepFailed(attempt, answer)
     return answer

@@ -11,6 +11,7 @@ from typing import Any
 from ...module_utils._base import fs
 from ...module_utils._base.bounded import abridged
 from ...module_utils._base.progress import some
+from ...module_utils._spec.release import DEFAULT_SERVICE
 from .._report import accuracy_text, care_text, gate_table, plan_table, webhook
 from . import policy
 from .attempt import Attempt, Command, Fleet, Outcome
@@ -30,12 +31,26 @@ def remove(run: Run, attempt: Attempt) -> Attempt:
     run.result["is_leaving"] = False
     if not attempt.next:
         return attempt
+    if run.declared.asked_for and any(
+        each.record.current for name, each in attempt.observed.services.items() if name != attempt.service
+    ):
+        return retire(run, attempt)
     attempt = replace(attempt, is_locked=not run.check_mode)
     if (answer := run.switch(attempt, "remove")).get("failed"):
         return attempt.ends(Outcome.FAILED, answer["msg"])
     if attempt.command == Command.UNINSTALL:
         run.result["is_leaving"] = True
         return replace(attempt, next="uninstall", staged={"units": answer["units"]})
+    if run.check_mode:
+        return attempt.ends(Outcome.WOULD_REMOVE)
+    return replace(attempt.ends(Outcome.REMOVED), serving="nothing", serving_id="", details={})
+
+
+def retire(run: Run, attempt: Attempt) -> Attempt:
+    """Removes one service, and leaves the gateway and the agent to the others."""
+    attempt = replace(attempt, is_locked=not run.check_mode)
+    if (answer := run.switch(attempt, "retire")).get("failed"):
+        return attempt.ends(Outcome.FAILED, answer["msg"])
     if run.check_mode:
         return attempt.ends(Outcome.WOULD_REMOVE)
     return replace(attempt.ends(Outcome.REMOVED), serving="nothing", serving_id="", details={})
@@ -66,8 +81,11 @@ def pruned(run: Run, attempt: Attempt) -> Attempt:
 
 def unlock(run: Run, attempt: Attempt) -> Attempt:
     """What is reported is what the host says here, after its last step. A lock that stays behind expires."""
-    if not attempt.is_locked:
-        return attempt
+    locked = [each for each in attempt.all if each.is_locked]
+    return attempt.with_all([_unlocked(run, each, is_last=each is locked[-1]) for each in locked])
+
+
+def _unlocked(run: Run, attempt: Attempt, *, is_last: bool) -> Attempt:
     is_applied = attempt.command == Command.PIVOT and attempt.outcome in IN_LINE
     fingerprint = attempt.fingerprint if is_applied else None
     is_news = attempt.outcome not in (Outcome.UNCHANGED, Outcome.NOT_STARTED)
@@ -78,6 +96,7 @@ def unlock(run: Run, attempt: Attempt) -> Attempt:
         question=attempt.wants["question"],
         replaces=attempt.serving_id,
         fingerprint=fingerprint,
+        is_last=is_last,
         **(told if is_news else {}),
     )
     attempt = replace(attempt, details=answer.get("details", {}))
@@ -100,13 +119,18 @@ def unlock(run: Run, attempt: Attempt) -> Attempt:
 
 def report(run: Run, own: Attempt) -> Fleet:
     """Once for the whole fleet. The hosts in trouble are then failed by the next task."""
-    fleet = {host: policy.final_outcome(each, check_mode=run.check_mode) for host, each in run.fleet(own).items()}
-    fleet = {host: _with_drain(each) for host, each in fleet.items()}
+    hosts = {
+        host: each.with_all([_with_drain(policy.final_outcome(it, check_mode=run.check_mode)) for it in each.all])
+        for host, each in run.hosts(own).items()
+    }
+    fleet = {it.title: it for each in hosts.values() for it in sorted(each.all, key=lambda it: it.title)}
+    hosts = {host: _foremost(each) for host, each in hosts.items()}
+    of_hosts = {host: _row(each) for host, each in hosts.items()}
     rows = {host: each.row for host, each in fleet.items()}
     above = [plan_table.render(rows), care_text.logs(rows), care_text.history(rows), accuracy_text.changes(rows)]
     above += [row.get("bisection", "") for row in rows.values()]
     table = "\n\n".join(filter(None, [*above, gate_table.render(rows)]))
-    artifacts: dict[str, Any] = {"vllm_pivot_report": rows, "vllm_pivot_table": table}
+    artifacts: dict[str, Any] = {"vllm_pivot_report": of_hosts, "vllm_pivot_table": table}
     for host, each in fleet.items():
         for name, entry in each.artifacts.items():
             artifacts.setdefault(name, {})[host] = entry
@@ -116,8 +140,8 @@ def report(run: Run, own: Attempt) -> Fleet:
         table=table,
         narrow_table="\n\n".join(filter(None, [*above, gate_table.render(rows, is_narrow=True)])),
         ending=_ending(run, [fleet[host] for host in troubled]),
-        troubled=troubled,
-        moved=[host for host, each in fleet.items() if each.outcome in MOVED],
+        troubled=[fleet[title].host for title in troubled],
+        moved=[each.host for each in fleet.values() if each.outcome in MOVED],
         is_one_refusal=len(causes) == 1 and all(causes),  # which is then said once
         ansible_stats={"data": artifacts, "per_host": False, "aggregate": False},
     )
@@ -126,8 +150,18 @@ def report(run: Run, own: Attempt) -> Fleet:
         if why := webhook.post(run.notify_url, message):
             run.result["warnings"] = [f"The webhook in vllm_pivot_notify_url was not told: {why}."]
     if path := run.report_file:
-        fs.write_json(Path(path).expanduser(), {"format": REPORT_FORMAT, "hosts": rows})
-    return fleet
+        fs.write_json(Path(path).expanduser(), {"format": REPORT_FORMAT, "hosts": of_hosts})
+    return hosts
+
+
+def _foremost(attempt: Attempt) -> Attempt:
+    """The service that speaks for its host: one in trouble, or else `default`."""
+    return min(attempt.all, key=lambda each: (not each.outcome.is_trouble, each.title))
+
+
+def _row(attempt: Attempt) -> dict[str, Any]:
+    rows = {each.service: each.row for each in attempt.all}
+    return {**attempt.row, **({} if list(rows) == [DEFAULT_SERVICE] else {"services": rows})}
 
 
 def _with_drain(attempt: Attempt) -> Attempt:
@@ -151,14 +185,15 @@ def _ending(run: Run, troubled: Sequence[Attempt]) -> str:
         return ""
     hosts_of: dict[str, list[str]] = {}
     for each in troubled:
-        hosts_of.setdefault(f"{each.outcome.value}. {abridged(_cause(each), 600)}", []).append(each.host)
+        hosts_of.setdefault(f"{each.outcome.value}. {abridged(_cause(each), 600)}", []).append(each.title)
     lines = [f"{some(hosts)}: {cause}" for cause, hosts in list(hosts_of.items())[:CAUSES_SHOWN]]
     first = troubled[0]
     has_run = first.outcome in HAVE_A_LOG or first.command in (Command.VERIFY, Command.RESUME)
     if first.outcome == Outcome.REFUSED or (first.outcome == Outcome.FAILED and not has_run):
         return "\n".join([*lines, "Next: put that right, and run the same command again."])
+    which = "" if first.service == DEFAULT_SERVICE else f" -e service={first.service}"
     return "\n".join(
-        [*lines, f"Next: {run.command_for('logs' if has_run else 'status')} --limit {shlex.quote(first.host)}"]
+        [*lines, f"Next: {run.command_for('logs' if has_run else 'status')} --limit {shlex.quote(first.host)}{which}"]
     )
 
 

@@ -59,6 +59,8 @@ def bench_arguments(release: Release, started: Mapping[str, Any]) -> dict[str, A
     speculation = as_mapping("speculative-config", release.serve.get("speculative-config"))
     return {
         "url": started["urls"][0],
+        "model": release.service,
+        "workload": release.workload.value,
         "engine": release.engine["path"],
         "tokenizer": release.model.path,
         "layout": release.layout,

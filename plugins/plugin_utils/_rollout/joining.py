@@ -42,5 +42,5 @@ def _single_kin(attempt: Attempt, seen: dict[str, Observed]) -> list[str]:
     return sorted(
         host
         for host, each in seen.items()
-        if kin.kind(each) == kin.kind(attempt.observed) and not group_of(each.services[attempt.service].record.current)
+        if kin.kind(each) == kin.kind(attempt.observed) and not group_of(each.service(attempt.service).record.current)
     )

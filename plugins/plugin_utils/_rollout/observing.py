@@ -17,13 +17,14 @@ from ...module_utils._host import gpu_health
 from ...module_utils._host.hardware import Hardware
 from ...module_utils._spec.deployment import details, id_of
 from ...module_utils._spec.observed import Observed
+from ...module_utils._spec.release import DEFAULT_SERVICE
 from .._desired.catalog import stored_checkpoints
 from .._desired.plan import Settings
 from .._desired.wishes import VARIABLES, CannotSpeculate, Wishes
-from .._gateway import protection, routes
+from .._gateway import protection, routes, teams
 from .._variable_rules import FOLDER, FOLDER_RULE
 from .._variables import COLLECTION
-from . import workflow
+from . import choosing, workflow
 from .attempt import Attempt, Command, Outcome
 from .run import Result, Run
 
@@ -51,21 +52,36 @@ def observe(run: Run) -> Attempt:
                 "The inventory has no hosts.", "Give one with -i, or copy inventory/example to inventory/fleet."
             )
         run.check_names()
-        holder = {**holder, "reason": run.variables("vllm_pivot")["reason"]}
-        attempt = replace(attempt, wants=_wants(run, attempt.command), holder=holder)
-        wishes = _wishes(run, attempt)
+        attempt = replace(attempt, holder={**holder, "reason": run.variables("vllm_pivot")["reason"]})
+        wished = choosing.wished(run.declared, attempt.command)
+        attempts = [_begun(run.about(name), replace(attempt, service=name)) for name in wished or [attempt.service]]
+        attempt = attempts[0]
+        wishes = {each.service: _wishes(run.about(each.service), each) for each in attempts if each.service in wished}
         found = _look(run, attempt)
         if found.get("failed"):
             return attempt.ends(Outcome.LOST if found.get("is_out_of_reach") else Outcome.REFUSED, found["msg"])
         attempt = replace(attempt, seen=json.dumps(found))
-        attempt = replace(
-            attempt, serving=attempt.found.serving, serving_id=id_of(attempt.before), details=details(attempt.before)
-        )
-        if attempt.command == Command.PIVOT or attempt.wants["strict"]:
-            attempt = replace(attempt, settings=_settings(run))
-        return _desiring(run, attempt, wishes) if wishes else attempt
+        names = choosing.services(run.declared, attempt.command, attempt.observed)
+        attempts = [_seen(run.about(name), replace(attempt, service=name), wishes.get(name)) for name in names]
+        return replace(attempts[0], services=names).with_all(attempts)
     except Refusal as refusal:
         return attempt.ends(Outcome.REFUSED, str(refusal))
+
+
+def _begun(run: Run, attempt: Attempt) -> Attempt:
+    return replace(attempt, wants={**_wants(run, attempt.command), "state": run.declared.state(attempt.service)})
+
+
+def _seen(run: Run, attempt: Attempt, wishes: Wishes | None) -> Attempt:
+    attempt = _begun(run, attempt)
+    attempt = replace(
+        attempt, serving=attempt.found.serving, serving_id=id_of(attempt.before), details=details(attempt.before)
+    )
+    if attempt.command == Command.PIVOT or attempt.wants["strict"]:
+        attempt = replace(attempt, settings=_settings(run))
+    # Without a model, there is nothing to make a service of.
+    has_nothing = attempt.service != DEFAULT_SERVICE and not (attempt.before or run.variables("vllm_pivot")["model"])
+    return _desiring(run, attempt, wishes) if wishes and not has_nothing else attempt
 
 
 def _question(run: Run) -> dict[str, Any]:
@@ -99,18 +115,22 @@ def _wants(run: Run, command: Command) -> dict[str, Any]:
         "python": f"{_question(run)['tools']}/bin/python",
         "question": _question(run),
         "switch": service,
+        "staging": {"gpus": service["gpus"]},
     }
 
 
 def _wishes(run: Run, attempt: Attempt) -> Wishes | None:
     """All that can be refused without a host."""
     pivot = run.variables("vllm_pivot")
-    if attempt.command not in (Command.PIVOT, Command.PLAN, Command.SWEEP, Command.BISECT) and not (
-        attempt.wants["strict"] and pivot["model"]
+    if attempt.wants["state"] == "absent" or not (
+        attempt.command in choosing.WISHING or (attempt.wants["strict"] and pivot["model"])
     ):
         return None
     model, gateway = run.variables("vllm_model"), run.variables("vllm_gateway")
-    wishes = Wishes({name: run.variables(role)[name] for role, names in VARIABLES.items() for name in names})
+    wishes = Wishes(
+        {name: run.variables(role)[name] for role, names in VARIABLES.items() for name in names}
+        | {"service": attempt.service}
+    )
     if attempt.command != Command.PLAN:
         if not re.fullmatch(FOLDER, model["cache_dir"]):
             raise Refusal(f"vllm_model_cache_dir {FOLDER_RULE}")
@@ -126,10 +146,12 @@ def _look(run: Run, attempt: Attempt) -> Result:
             raise Refusal("A workflow plans for the hosts that it will switch, and hardware is set.", "Leave it empty.")
         return {**values.to_json(Observed()), "gpus": Hardware.parse(attempt.wants["hardware"]).gpus}
     service, key = run.variables("vllm_service"), run.variables("vllm_gateway")["api_key"]
+    keys = teams.keys_file(teams.read(run.variables("vllm_gateway")["api_keys"]))
     asked = {
         **attempt.wants["question"],
         "stall_timeout": service["stall_timeout"],
         "key_sha256": key and fs.digest_of(key.encode()),
+        "teams_sha256": keys and fs.digest_of(keys.encode()),
     }
     found = run.call("vllm_host_info", asked, 0)
     # A job of the workflow that was killed leaves its lock behind, and perhaps a switch that the host is still undoing.
@@ -172,7 +194,9 @@ def with_spec(run: Run, attempt: Attempt, wishes: Wishes, others: Mapping[str, O
         return with_spec(run, attempt, Wishes({**wishes.given, "speculative": False}), others)
     if attempt.command == Command.PIVOT and attempt.wants["workflow"]:
         # The survey still says `nightly` here, since a workflow's variables beat its artifacts.
-        spec = workflow.as_resolved(spec, attempt.wants["asked"], run.variables("vllm_pivot")["resolved"], attempt.host)
+        spec = workflow.as_resolved(
+            spec, attempt.wants["asked"], run.variables("vllm_pivot")["resolved"], attempt.title
+        )
     stored = stored_checkpoints([each.repo for each in spec.snapshots]) if attempt.command == Command.PLAN else {}
     return replace(attempt, wishes=None, spec=spec, stored=stored)
 
@@ -182,13 +206,16 @@ def _settings(run: Run) -> Settings:
         run.variables(f"vllm_{role}") for role in ("host", "engine", "model", "service", "gateway")
     )
     code = (path for folder in ("plugins", "roles") for path in sorted((COLLECTION / folder).rglob("*.*")))
+    limits = {f"team {each.name}": [each.services, each.rate] for each in teams.read(gateway["api_keys"])}
     parts = {
         # The key is compared on the host, since anyone can read a fingerprint.
-        "gateway": _without(gateway, "api_key", "allow_open", "allow_plain", "trust_file"),
+        "gateway": {**_without(gateway, "api_key", "api_keys", "allow_open", "allow_plain", "trust_file"), **limits},
         "watchdog": service["hang_timeout"],
         "host": [_without(host, "environment"), _without(engine, "source", "leader"), model["cache_dir"]],
         "hub": [model["endpoint"], bool(model["token"])],
         "service": [_without(service, "renew_units", "take_over"), run.variables("vllm_pivot")["waive"]],
+        # Another service can make this one share its card.
+        "neighbours": {name: run.declared.entries.get(name, {}).get("gpus") for name in run.declared.entries},
         "collection": [fs.digest(path) for path in code if path.is_file() and path.suffix != ".pyc"],
     }
     return Settings(

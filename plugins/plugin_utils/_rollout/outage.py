@@ -21,7 +21,9 @@ def outage(run: Run, attempt: Attempt) -> Attempt:
     if refusals := [each.notes[-1] for each in fleet.values() if each.outcome.is_trouble and each.notes]:
         raise Refusal(refusals[0])
     states = {host: each.serving for host, each in fleet.items() if host in run.batch}
-    run.result["ask"] = check(run.inventory, run.named(), states, run.arguments["results"].get("others", {}))
+    others = run.arguments["results"].get("others", {})
+    answers = {host: {"serves": attempt.service in each.get("serves", ())} for host, each in others.items()}
+    run.result["ask"] = check(run.inventory, run.named(), states, answers)
     return attempt
 
 

@@ -16,9 +16,9 @@ from ...module_utils._weights.hub.repository import is_commit
 from .._desired import rollback
 from .._desired.plan import Action, Desired, plan
 from .._desired.spec import ServiceSpec
-from . import accuracy, care, gating, groups, joining, policy, status, workflow
+from . import accuracy, bystanders, care, gating, groups, joining, neighbours, policy, status, workflow
 from .attempt import Attempt, Command, Fleet, Outcome, Place
-from .run import Run
+from .run import Run, having, services_in
 
 VERBS = {"none": "check", "update": "check and update", "create": "set up"}
 # These leave every host alone if one is refused. The others go on with the rest.
@@ -34,21 +34,44 @@ ALL_OR_NOTHING = (
 
 
 def plan_fleet(run: Run, own: Attempt) -> Fleet:
-    everyone = {host: replace(each, fleet=run.play_hosts or run.batch) for host, each in run.fleet(own).items()}
-    everyone = joining.joined(run, everyone)
-    troubled = [host for host, each in everyone.items() if each.notes]
+    """Each service is planned by itself, across the hosts that have it."""
+    hosts = {host: replace(each, fleet=run.play_hosts or run.batch) for host, each in run.hosts(own).items()}
+    for service in services_in(hosts):
+        hosts.update(joining.joined(run.about(service), having(hosts, service)))
+    troubled = [host for host, each in hosts.items() if any(it.notes for it in each.all)]
     # A lost host may be the very reason for a workflow's rollback. It fails the job, but must not hold the others back.
-    is_undoing = own.command == Command.ROLLBACK and any(each.wants.get("workflow") for each in everyone.values())
+    is_undoing = own.command == Command.ROLLBACK and any(each.wants.get("workflow") for each in hosts.values())
     if troubled and own.command in ALL_OR_NOTHING and not is_undoing:
-        return policy.refuse_all(everyone)
-    fleet = {host: replace(each, given_up=troubled) for host, each in everyone.items() if host not in troubled}
-    try:
-        planned = PLANNERS[own.command](run, fleet) if fleet else {}
-    except Refusal as refusal:
-        return {**everyone, **{host: each.ends(Outcome.REFUSED, str(refusal)) for host, each in fleet.items()}}
+        return _all_stopped(hosts)
+    began, sound = _fresh_rollout(), {host: each for host, each in hosts.items() if host not in troubled}
+    for service in services_in(sound):
+        fleet = {
+            host: replace(each, given_up=troubled, rollout=began)
+            for host, each in having(hosts, service).items()
+            if host in sound
+        }
+        try:
+            left = bystanders.among(fleet, sound, run.declared.asked_for)
+            fleet = {host: each for host, each in fleet.items() if host not in left}
+            hosts.update({**left, **(PLANNERS[own.command](run.about(service), fleet) if fleet else {})})
+        except Refusal as refusal:
+            hosts.update({host: each.ends(Outcome.REFUSED, str(refusal)) for host, each in fleet.items()})
+            if own.command in ALL_OR_NOTHING and not is_undoing:
+                return _all_stopped(hosts)
+    if own.command in (Command.PIVOT, Command.PLAN):
+        hosts = {host: neighbours.checked(each) for host, each in hosts.items()}
+        if any(it.outcome == Outcome.REFUSED for each in hosts.values() for it in each.all):
+            return _all_stopped(hosts)
     if own.command in (Command.PIVOT, Command.ROLLBACK, Command.RESTART):
-        run.say(_described(planned))
-    return {**everyone, **planned}
+        run.say(_described({it.title: it for host in sound for it in hosts[host].all}))
+    return hosts
+
+
+def _all_stopped(hosts: Fleet) -> Fleet:
+    return {
+        host: each.with_all(policy.refuse_all({it.service: it for it in each.all}).values())
+        for host, each in hosts.items()
+    }
 
 
 def _described(fleet: Fleet) -> str:
@@ -57,14 +80,24 @@ def _described(fleet: Fleet) -> str:
         action = each.command.value if each.command == Command.RESTART else each.plan.action.value
         why = f", since {'; '.join(each.plan.reasons)}" if each.plan.reasons else ""
         if not (each.outcome.is_trouble and each.notes):
-            hosts_of.setdefault(f"{VERBS.get(action, action)}{why}" if each.next else "nothing to do", []).append(host)
+            hosts_of.setdefault(
+                f"{VERBS.get(action, action)}{why}" if each.next or each.outcome == Outcome.STAGED else "nothing to do",
+                [],
+            ).append(host)
     return "\n".join(f"plan for {some(hosts)}: {what}" for what, hosts in hosts_of.items())
 
 
 def _pivot(run: Run, fleet: Fleet) -> Fleet:
+    leaving = _planned({host: each for host, each in fleet.items() if each.wants["state"] == "absent"})
+    staying = {host: each for host, each in fleet.items() if host not in leaving}
+    removals = {host: each.ends(Outcome.STAGED if each.before else Outcome.UNCHANGED) for host, each in leaving.items()}
+    return {**removals, **(_changed(run, staying) if staying else {})}
+
+
+def _changed(run: Run, fleet: Fleet) -> Fleet:
     fleet = _planned(_resolved(run, _placed(fleet, groups.declared(fleet, run.inventory))))
     fleet = {host: replace(each, place=groups.with_generation(each.place, fleet)) for host, each in fleet.items()}
-    rollout, staged = policy.rollout_of(fleet, _fresh_rollout()), policy.to_stage(fleet)
+    rollout, staged = policy.rollout_of(fleet, _this_rollout(fleet)), policy.to_stage(fleet)
     return {
         host: _to_stage(replace(each, rollout=rollout, spec=_led_from(each.wanted, staged)))
         if host in staged
@@ -81,7 +114,7 @@ def _led_from(spec: ServiceSpec, staged: set[str]) -> ServiceSpec:
 def _left_as_it_is(attempt: Attempt) -> Attempt:
     attempt = attempt.ends(Outcome.UNCHANGED, *status.untouched(attempt.found))
     if attempt.wants["workflow"]:
-        entry = workflow.staged(attempt.found.record, attempt.serving, attempt.wants["staged"], attempt.host)
+        entry = workflow.staged(attempt.found.record, attempt.serving, attempt.wants["staged"], attempt.title)
         attempt = replace(attempt, artifacts={"vllm_pivot_staged": entry})
     return attempt
 
@@ -108,7 +141,7 @@ def _undo_workflow(run: Run, fleet: Fleet) -> Fleet:
     targets, stuck = {}, {}
     for host, each in fleet.items():
         try:
-            targets[host] = workflow.undoing(each.found.record, each.wants["staged"], host)
+            targets[host] = workflow.undoing(each.found.record, each.wants["staged"], each.title)
         except Refusal as refusal:
             stuck[host] = each.ends(Outcome.REFUSED, str(refusal))
     rest = {host: replace(fleet[host], given_up=[*fleet[host].given_up, *stuck]) for host in targets}
@@ -118,7 +151,10 @@ def _undo_workflow(run: Run, fleet: Fleet) -> Fleet:
 def _going_back(run: Run, fleet: Fleet, targets: Mapping[str, Deployment | str | None]) -> Fleet:
     """In place of a release, a host can have the reason for which it is left alone."""
     going = {host: target for host, target in targets.items() if isinstance(target, Deployment)}
-    fleet, rollout = _placed(fleet, groups.recorded(fleet, run.inventory, going)), _fresh_rollout(is_undo=True)
+    fleet, rollout = (
+        _placed(fleet, groups.recorded(fleet, run.inventory, going)),
+        replace(_this_rollout(fleet), is_undo=True),
+    )
     moving = _planned(
         {
             host: replace(
@@ -162,10 +198,8 @@ def _evaluate(run: Run, fleet: Fleet) -> Fleet:
 
 
 def _status(run: Run, fleet: Fleet) -> Fleet:
-    if all(each.spec for each in fleet.values()):
-        fleet = _resolved(run, _placed(fleet, groups.declared(fleet, run.inventory)))
-    else:
-        fleet = {host: replace(each, spec=None) for host, each in fleet.items()}
+    if compared := {host: each for host, each in fleet.items() if each.spec}:
+        fleet = {**fleet, **_resolved(run, _placed(compared, groups.declared(compared, run.inventory)))}
     return {host: status.row(each, fleet) for host, each in _planned(fleet).items()}
 
 
@@ -266,17 +300,24 @@ def _resolved(run: Run, fleet: Fleet) -> Fleet:
 
 def _planned(fleet: Fleet) -> Fleet:
     def planned(attempt: Attempt) -> Attempt:
-        desired = Desired(
-            attempt.spec, attempt.release, attempt.command == Command.REMOVE, attempt.place.group, attempt.settings
-        )
+        is_compared = attempt.command in (Command.PIVOT, Command.STATUS)
+        is_absent = attempt.command == Command.REMOVE or (is_compared and attempt.wants["state"] == "absent")
+        desired = Desired(attempt.spec, attempt.release, is_absent, attempt.place.group, attempt.settings)
         found = plan({attempt.service: desired}, attempt.observed)[attempt.service]
+        if attempt.command == Command.STATUS and attempt.wants["state"] == "undeclared" and attempt.before:
+            found = replace(found, reasons=[*found.reasons, bystanders.UNDECLARED])
         return replace(attempt, plan=found, fingerprint=desired.fingerprint)
 
     return {host: planned(each) for host, each in fleet.items()}
 
 
-def _fresh_rollout(*, is_undo: bool = False) -> Rollout:
-    return Rollout(uuid.uuid4().hex[:12], time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), is_undo)
+def _fresh_rollout() -> Rollout:
+    return Rollout(uuid.uuid4().hex[:12], time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
+
+
+def _this_rollout(fleet: Fleet) -> Rollout:
+    """All services of a run have the same, so that a rollback undoes them together."""
+    return next((each.rollout for each in fleet.values() if each.rollout), None) or _fresh_rollout()
 
 
 PLANNERS: dict[Command, Callable[[Run, Fleet], Fleet]] = {

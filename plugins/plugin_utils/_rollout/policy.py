@@ -6,7 +6,7 @@ Every function here is pure. A host never fails before the report: its trouble i
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
 from typing import Any
@@ -107,6 +107,28 @@ def batches(fleet: Fleet, turn: Turn) -> list[list[str]]:
         found.append(waiting[:count])
         waiting = waiting[count:]
     return found
+
+
+def joint_batches(fleets: Sequence[Fleet], turn: Turn) -> list[list[str]]:
+    """For the fleets of several services. Each has its own canary, and none gets a larger batch than it would alone."""
+    own = [batches(fleet, turn) for fleet in fleets]
+    waiting = [[host for batch in each for host in batch] for each in own]
+    left = list(dict.fromkeys(host for each in waiting for host in each))
+    found: list[list[str]] = []
+    while left:
+        batch: list[str] = []
+        for host in left:
+            concerned = [(sizes, hosts) for sizes, hosts in zip(own, waiting) if host in hosts]
+            if all(sum(it in hosts for it in batch) < _next_size(sizes, hosts, found) for sizes, hosts in concerned):
+                batch.append(host)
+        found.append(batch)
+        left = [host for host in left if host not in batch]
+    return found
+
+
+def _next_size(own: list[list[str]], hosts: list[str], done: list[list[str]]) -> int:
+    steps = sum(any(host in hosts for host in batch) for batch in done)
+    return len(own[min(steps, len(own) - 1)])
 
 
 def blocking_hosts(fleet: Fleet, batch: Collection[str] = ()) -> list[str]:

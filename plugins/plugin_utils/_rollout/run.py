@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils._base import values
 from ...module_utils._base.checks import Check, check
 from ...module_utils._base.errors import Refusal
+from .._desired.declared import Declared
 from .attempt import Attempt, Fleet
 
 Result = dict[str, Any]
@@ -44,11 +45,34 @@ class Run:
     report_file: str = ""
     notify_url: str = field(default="", repr=False)
     scratch: str = ""  # a folder on the controller that goes when the run ends
+    extra: Mapping[str, Any] = field(default_factory=dict, repr=False)  # the extra variables that are not empty
+    of_the_host: Callable[[str], dict[str, Any]] | None = None  # `variables`, once those are one service's
     result: Result = field(default_factory=dict)  # what the task returns besides the attempts
 
-    def fleet(self, own: Attempt) -> Fleet:
+    def hosts(self, own: Attempt) -> Fleet:
+        """Each host of the run, with whichever of its services came last."""
         found = {name: own if name == own.host else self.attempt_of(name) for name in own.fleet or self.batch}
         return {name: attempt for name, attempt in found.items() if attempt}
+
+    def fleet(self, own: Attempt) -> Fleet:
+        """Those that have the same service."""
+        return having(self.hosts(own), own.service)
+
+    @property
+    def declared(self) -> Declared:
+        return Declared((self.of_the_host or self.variables)("vllm_pivot"), self.extra)
+
+    def about(self, service: str) -> Run:
+        """With the variables that this service gets."""
+        of_the_host = self.of_the_host or self.variables
+
+        def variables(role: str) -> dict[str, Any]:
+            found = of_the_host(role)
+            if role == "vllm_service":
+                return {**found, "gpus": self.declared.gpus_of(service, found["gpus"])}
+            return self.declared.pivot_of(service) if role == "vllm_pivot" else found
+
+        return replace(self, variables=variables, of_the_host=of_the_host)
 
     def switch(self, attempt: Attempt, step: str, **arguments: Any) -> Result:
         """One step of the module vllm_switch. A job is followed through a lost connection."""
@@ -58,6 +82,14 @@ class Run:
         answer = self.call("vllm_switch", values.to_json(given), patience)
         self.result.update({key: answer[key] for key in ("changed", "diff") if answer.get(key)})
         return answer
+
+
+def having(hosts: Fleet, service: str) -> dict[str, Attempt]:
+    return {name: each.of(service) for name, each in hosts.items() if service in (each.service, *each.services)}
+
+
+def services_in(hosts: Fleet) -> list[str]:
+    return list(dict.fromkeys(name for each in hosts.values() for name in each.services or [each.service]))
 
 
 def checks_of(result: Mapping[str, Any] | None) -> list[Check]:

@@ -6,14 +6,30 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...module_utils._base.checks import check
 from ...module_utils._base.errors import Refusal
+from ...module_utils._engine import audio
 from ...module_utils._spec.release import Release
+from ...module_utils._spec.workload import Workload
 from ...module_utils._weights.hub import aside
 from .._desired import differences, profile
 from .._desired.late_options import finalize_options
 from . import accuracy, gating, policy, status, workflow
 from .attempt import Attempt, Command, Outcome
 from .run import Run, StepFailed, checks_of, error_of
+
+
+def take_up(run: Run, attempt: Attempt) -> Attempt:
+    """For a task that only names the service, or that follows a step which has failed."""
+    return attempt
+
+
+def listed(run: Run, attempt: Attempt) -> Attempt:
+    """The Hub has the model's files."""
+    engine = attempt.wanted.engine
+    if not run.arguments["results"]["hub"].get("reads_sound") or engine.lock:
+        return attempt
+    return replace(attempt, spec=replace(attempt.wanted, engine=replace(engine, pins=audio.with_packages(engine.pins))))
 
 
 def refused(run: Run, attempt: Attempt) -> Attempt:
@@ -26,8 +42,11 @@ def failed(run: Run, attempt: Attempt) -> Attempt:
 
 def proceed(run: Run, attempt: Attempt) -> Attempt:
     """One refusal in preflight stops all hosts before any changes."""
-    is_stopped = any(each.outcome == Outcome.REFUSED for each in run.fleet(attempt).values())
-    return attempt.ends(Outcome.NOT_STARTED) if attempt.next and is_stopped else attempt
+    if not any(it.outcome == Outcome.REFUSED for each in run.hosts(attempt).values() for it in each.all):
+        return attempt
+    return attempt.with_all(
+        each.ends(Outcome.NOT_STARTED) for each in attempt.all if each.next or each.outcome == Outcome.STAGED
+    )
 
 
 def lock(run: Run, attempt: Attempt) -> Attempt:
@@ -67,6 +86,7 @@ def release_of(run: Run, attempt: Attempt, results: Mapping[str, Any]) -> Releas
     spec, host = attempt.wanted, run.variables("vllm_host")
     engine, asked = results["engine"]["engine"], results["model"]
     media = asked.get("media") or {"serve": {}, "env": {}}
+    workload = Workload(asked["workload"]) if asked.get("workload") else _last_workload(attempt)
     return Release(
         name=spec.name,
         layout=spec.layout,
@@ -77,13 +97,26 @@ def release_of(run: Run, attempt: Attempt, results: Mapping[str, Any]) -> Releas
         argv=asked.get("argv") or [],
         smoke=spec.smoke,
         bench=spec.bench,
-        quality=spec.quality,
+        quality=spec.quality if workload == Workload.GENERATE else {},
         user=host["user"],
         home=f"{host['dir']}/home/{engine['id']}",
         address=attempt.wants["address"],
+        service=attempt.service,
+        workload=workload,
+        share=spec.share,
         group=attempt.place.group,
         request=spec.request,
     )
+
+
+def _last_workload(attempt: Attempt) -> Workload:
+    """In check mode there may be no engine to ask."""
+    same = (
+        each.release
+        for each in attempt.found.record.served
+        if each.release.model.repo == attempt.wanted.snapshots[0].repo
+    )
+    return next((each.workload for each in same), Workload.GENERATE)
 
 
 def staged(run: Run, attempt: Attempt) -> Attempt:
@@ -103,7 +136,7 @@ def staged(run: Run, attempt: Attempt) -> Attempt:
         require_sandbox(run, attempt, target.smoke)
     attempt = accuracy.staged(run, attempt)
     if attempt.command == Command.PIVOT and attempt.wants["workflow"] and not run.check_mode:
-        entry = workflow.staged(attempt.found.record, said["label"], attempt.wants["staged"], attempt.host)
+        entry = workflow.staged(attempt.found.record, said["label"], attempt.wants["staged"], attempt.title)
         attempt = replace(attempt, artifacts={"vllm_pivot_staged": entry})
     return attempt
 
@@ -112,14 +145,22 @@ def _with_differences(run: Run, attempt: Attempt, target: Release) -> Attempt:
     attempt = attempt.noting(*(attempt.spec.taken_over if attempt.spec else []))
     if not attempt.before:
         return attempt
+    old = attempt.before.release
+    if old.workload == Workload.EMBED and (old.model.repo, old.model.commit) != (
+        target.model.repo,
+        target.model.commit,
+    ):
+        detail = f"The vectors of {target.model.repo} at {target.model.commit[:12]} do not go with the stored ones."
+        warning = check("vectors", "warn", detail, "Rebuild every index that holds vectors from this service.")
+        attempt = attempt.with_gates({"model": [*attempt.gates.get("model", []), warning]})
     lock = run.arguments["results"].get("engine", {}).get("lock") if attempt.spec else None
-    return replace(attempt, differences=differences.between(attempt.before.release, target, attempt.found.lock, lock))
+    return replace(attempt, differences=differences.between(old, target, attempt.found.lock, lock))
 
 
 def require_sandbox(run: Run, attempt: Attempt, smoke: Mapping[str, Any]) -> None:
     """Before the stop, so that no host leaves service for a gate that cannot run. A group's worker runs no gates."""
     would_be_installed = run.check_mode and attempt.spec and "bubblewrap" in attempt.observed.missing_packages
-    if attempt.place.head or would_be_installed:
+    if attempt.place.head or would_be_installed or (attempt.release and attempt.release.workload != Workload.GENERATE):
         return
     if (answer := run.call("vllm_sandbox_check", {"smoke": smoke}, 0)).get("failed"):
         raise Refusal(answer["msg"])
@@ -135,7 +176,10 @@ def ready(run: Run, attempt: Attempt) -> Attempt:
     # Compile caches fit another host that has the same cards and release.
     cards = sorted({gpu["name"] for gpu in attempt.observed.gpus})
     can_share = attempt.wants["share_compile_cache"] and cards and not attempt.place.group
-    cache = {"key": str([attempt.staged["id"], cards]), "file": f"{run.scratch}/{attempt.holder['id']}.tar"}
+    cache = {
+        "key": str([attempt.staged["id"], cards]),
+        "file": f"{run.scratch}/{attempt.holder['id']}-{attempt.service}.tar",
+    }
     return replace(attempt, cache=cache if can_share else {})
 
 

@@ -14,6 +14,7 @@ from . import (
     gating,
     observing,
     outage,
+    placing,
     planning,
     staging,
     switching,
@@ -29,7 +30,7 @@ FOR_A_HOST: dict[str, Callable[[Run, Attempt], Attempt]] = {
         *(staging.refused, staging.proceed, staging.lock, staging.finalize, staging.assemble, staging.staged),
         *(staging.ready, staging.failed, staging.hold, staging.fitted, gating.verified, care.attend),
         *(switching.turn, switching.start, switching.commit, switching.restore, switching.offer_cache),
-        *(accuracy.prepare_quality, accuracy.evaluate),
+        *(placing.claim, placing.place, staging.take_up, staging.listed, accuracy.prepare_quality, accuracy.evaluate),
         *(bisecting.open_search, bisecting.start_build, bisecting.judge_build, bisecting.close_search, outage.outage),
         *(trials.leave_service, trials.start_trial, trials.trial_passed, trials.trial_failed, trials.put_back),
         *(ending.remove, ending.uninstalled, ending.pruned, ending.unlock, ending.fail, exporting.export),
@@ -49,6 +50,8 @@ def take(run: Run) -> Fleet:
         return {run.host: observing.observe(run)}
     if not (attempt := run.attempt_of(run.host)):
         raise Refusal(*NOT_BEGUN)
+    attempt = attempt.of(run.arguments.get("service") or attempt.service)
+    run = run.about(attempt.service)
     try:
         return (
             FOR_THE_FLEET[step](run, attempt) if step in FOR_THE_FLEET else {run.host: FOR_A_HOST[step](run, attempt)}

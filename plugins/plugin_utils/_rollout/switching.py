@@ -8,8 +8,9 @@ from typing import Any
 
 from ...module_utils._base.errors import Refusal
 from ...module_utils._spec.deployment import Deployment
-from ...module_utils._spec.release import Release
-from . import gating, observing, policy
+from ...module_utils._spec.release import DEFAULT_SERVICE, Release
+from .._desired.plan import Action
+from . import ending, gating, observing, policy
 from .attempt import Attempt, Fleet, Outcome
 from .policy import Move, Turn
 from .run import Run, StepFailed, checks_of, error_of
@@ -35,6 +36,8 @@ def turn(run: Run, attempt: Attempt) -> Attempt:
         attempt = replace(attempt, serving_id="") if move != Move.STAY else attempt  # it has no service of its own
     if move == Move.STAY:
         return replace(attempt, next="")
+    if attempt.plan.action == Action.REMOVE:
+        return ending.retire(run, attempt)
     if run.check_mode:
         how = "with the gateway closed until it has passed its gates" if attempt.staged["in_place"] else "side by side"
         run.result["changed"] = True
@@ -110,7 +113,8 @@ def offer_cache(run: Run, attempt: Attempt) -> Attempt:
 def _announcement(attempt: Attempt) -> str:
     if attempt.staged["id"] == attempt.serving_id:
         return f"taking {attempt.serving} through its gates again"
-    return f"switching from {attempt.serving} to {attempt.staged['label']}"
+    whose = "" if attempt.service == DEFAULT_SERVICE else f"{attempt.service} "
+    return f"switching {whose}from {attempt.serving} to {attempt.staged['label']}"
 
 
 def _twins(attempt: Attempt, fleet: Fleet) -> list[Attempt]:

@@ -17,7 +17,7 @@
       cache_dir: "{{ __vllm_engine_vars.cache_dir }}"
       kernels: "{{ __vllm_engine_vars.kernels }}"
       on_edit: "{{ __vllm_engine_vars.on_edit }}"
-      serving: "{{ vllm_host_state.services.default.record.current.release.engine.path | default('') }}"
+      serving: "{{ __vllm_engine_serving | first | default('') }}"
   block:
     - name: Resolve the packages once for all hosts of a kind
       modelops.vllm.vllm_engine:

@@ -3,6 +3,7 @@
 vllm_gateway_bind: "127.0.0.1"
 vllm_gateway_port: 8000
 vllm_gateway_api_key: ""
+vllm_gateway_api_keys: {}
 vllm_gateway_allow_open: false
 vllm_gateway_allow_plain: false
 vllm_gateway_tls_certificate: ""

@@ -32,6 +32,14 @@ argument_specs:
         type: str
         no_log: true
         default: ""
+      vllm_gateway_api_keys:
+        description:
+          - A key for each team, by the team's name. Hosts store only the hashes.
+          - In place of a key, a team may have a mapping with C(key), C(services) and C(requests_per_minute).
+        type: raw
+        no_log: true
+        default: {}
+        version_added: 0.5.0
       vllm_gateway_allow_open:
         description: True allows an address other than loopback without a key. Only as an extra variable does it let a gateway that has a key lose it.
         type: raw

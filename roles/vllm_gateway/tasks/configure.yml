@@ -10,6 +10,23 @@
   no_log: true
   when: __vllm_gateway_vars.api_key | length > 0
 
+- name: Configure | Store the hashes of the teams' keys
+  ansible.builtin.copy:
+    content: "{{ __vllm_gateway_policy.hashes }}\n"
+    dest: "{{ __vllm_gateway_dir }}/teams.map"
+    owner: "{{ __vllm_gateway_user }}"
+    mode: "0400"
+  diff: false
+  no_log: true
+  when: __vllm_gateway_policy.teams | length > 0
+
+- name: Configure | Copy the script that finds a request's model
+  ansible.builtin.copy:
+    src: model.lua
+    dest: "{{ __vllm_gateway_dir }}/model.lua"
+    mode: "0644"
+  diff: false
+
 - name: Configure | Copy the certificate where the gateway can read it
   ansible.builtin.copy:
     src: "{{ item.value }}"

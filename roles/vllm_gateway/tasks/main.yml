@@ -42,7 +42,7 @@
     # Left on disk, settings that do not work would take the gateway down at its next start.
     - name: Put back the settings that worked
       ansible.builtin.command:
-        cmd: find {{ __vllm_gateway_loaded }} -type f -not -name servers.cfg -exec cp --archive -t {{ __vllm_gateway_dir }} {} +
+        cmd: find {{ __vllm_gateway_loaded }} -type f -not -name servers.cfg -not -name names.map -exec cp --archive -t {{ __vllm_gateway_dir }} {} +
         removes: "{{ __vllm_gateway_loaded }}"
       when: not ansible_check_mode
 

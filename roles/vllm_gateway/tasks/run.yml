@@ -10,7 +10,7 @@
 # Asked of the host instead of left to a handler, so that a new key is not lost when a run is interrupted.
 - name: Run | Look for settings that it has not loaded
   ansible.builtin.command:
-    cmd: diff --brief --recursive --exclude=servers.cfg {{ __vllm_gateway_loaded }} {{ __vllm_gateway_dir }}
+    cmd: diff --brief --recursive --exclude=servers.cfg --exclude=names.map {{ __vllm_gateway_loaded }} {{ __vllm_gateway_dir }}
   register: __vllm_gateway_difference
   changed_when: false
   failed_when: false

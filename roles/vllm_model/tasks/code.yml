@@ -3,7 +3,7 @@
   modelops.vllm.vllm_code_review:
     snapshots: "{{ vllm_model_snapshots }}"
     serve: "{{ __vllm_model_vars.serve }}"
-    record: "{{ vllm_host_state.services.default.record }}"
+    record: "{{ vllm_host_state.services[__vllm_model_vars.service | default('default')].record | default(vllm_host_state.services.default.record) }}"
     cache_dir: "{{ __vllm_model_vars.cache_dir }}"
     token: "{{ __vllm_model_vars.token or omit }}"
     endpoint: "{{ __vllm_model_vars.endpoint or omit }}"

@@ -9,7 +9,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Replica {{ $labels.replica }} on {{ $labels.host }} does not answer.
+          summary: Replica {{ $labels.replica }} of {{ $labels.service }} on {{ $labels.host }} does not answer.
           description: Run the status playbook, and read `journalctl -u 'vllm-*'` on the host.
 
       # With several API servers vLLM shows no start time, but its counters still go back to zero.
@@ -20,7 +20,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Replica {{ $labels.replica }} on {{ $labels.host }} has restarted {{ $value }} times in 2 hours.
+          summary: Replica {{ $labels.replica }} of {{ $labels.service }} on {{ $labels.host }} has restarted {{ $value }} times in 2 hours.
           description: systemd gives up after 5. The journal has the cause, and the rollback playbook goes back.
 
       - record: instance:vllm_requests_waiting:sum
@@ -32,7 +32,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The queue of replica {{ $labels.replica }} on {{ $labels.host }} has grown to {{ $value }} requests.
+          summary: The queue of replica {{ $labels.replica }} of {{ $labels.service }} on {{ $labels.host }} has grown to {{ $value }} requests.
           description: Requests come faster than it serves them. Add replicas, or look for preemptions.
 
       # The bench gate's floor. ngram and suffix draft only where text repeats, so little acceptance is no fault in them.
@@ -44,7 +44,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Replica {{ $labels.replica }} on {{ $labels.host }} has an acceptance length of {{ $value | printf "%.2f" }}.
+          summary: Replica {{ $labels.replica }} of {{ $labels.service }} on {{ $labels.host }} has an acceptance length of {{ $value | printf "%.2f" }}.
           description: The draft costs time and gains nothing. Run the verify playbook, and pivot with speculative=false.
 
       # A gateway has no figures for some seconds after a reload, which must not end these alerts.
@@ -53,7 +53,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: The release that {{ $labels.host }} serves has failed a verify.
+          summary: The service {{ $labels.service }} on {{ $labels.host }} has failed a verify.
           description: The status playbook says why. This ends when a verify or a switch passes there.
 
       - alert: VllmRolledBack
@@ -61,7 +61,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.host }} was rolled back."
+          summary: The service {{ $labels.service }} on {{ $labels.host }} was rolled back.
           description: The status playbook says from what, and why. This ends when a verify or a switch passes there.
 
       - alert: VllmRevertedItself
@@ -69,5 +69,5 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.host }} gave up a switch by itself, because it lost its controller or went down."
+          summary: "{{ $labels.host }} gave up a switch of {{ $labels.service }} by itself, because it lost its controller or went down."
           description: Run the pivot again. This ends when a verify or a switch passes there.

@@ -13,12 +13,12 @@
   ansible.builtin.slurp:
     src: /etc/modelops-vllm/gateway/haproxy.cfg
   register: __vllm_monitoring_gateway
-  when: __vllm_monitoring_current is not none and __vllm_monitoring_current.release.group.rank | default(0) == 0
+  when: __vllm_monitoring_survey.services.values() | selectattr('urls') | length > 0
 
 - name: Keep the findings
   ansible.builtin.set_fact:
     __vllm_monitoring_found:
-      current: "{{ __vllm_monitoring_current }}"
+      services: "{{ dict(__vllm_monitoring_survey.services | zip(__vllm_monitoring_current)) }}"
       gateway: "{{ __vllm_monitoring_gateway.content | default('') | b64decode }}"
       ssh_address: "{{ ansible_host | default(inventory_hostname) }}"
       address: "{{ __vllm_monitoring_vars.address }}"

@@ -10,9 +10,9 @@ __vllm_monitoring_edited: >-
 # The SHA-256 of each of the role's files in each version of the collection.
 __vllm_monitoring_own_files:
   - 102c625302acd468eb928ce7e1b063dee0b032300fa159cfbe26b22e2d904fa5  # the rules of 0.2.0
-  - b74d06806474adbffcfc6dbc860d1d9594a4a0476ad343ae8c0c974e246faea4  # the rules of 0.5.0
+  - 3c6623fc768a93363d38cea1f6c1327133839dcecd045d52ea058a4ad95d3baa  # the rules of 0.5.0
   - 885e57dbff075043c6aeee30bff551504479b13e67a1fcfd028bec20a97abb31  # the dashboard of 0.5.0
-__vllm_monitoring_current: "{{ __vllm_monitoring_survey.services.default.record.current }}"
+__vllm_monitoring_current: "{{ __vllm_monitoring_survey.services.values() | map(attribute='record.current') }}"
 
 # When it delegates, Ansible would put the asking host's name into an address that is made from inventory_hostname.
 __vllm_monitoring_address: "{{ hostvars[__vllm_monitoring_vars.host].ansible_host | default(__vllm_monitoring_vars.host) }}"

@@ -6,6 +6,8 @@ vllm_pivot_speculative: "{{ speculative | default('') }}"
 vllm_pivot_engine: "{{ engine | default('') }}"
 vllm_pivot_revision: "{{ revision | default('') }}"
 vllm_pivot_hardware: "{{ hardware | default('', true) }}"
+vllm_pivot_service: ""
+vllm_pivot_services: {}
 vllm_pivot_nodes: 1
 vllm_pivot_default_engine: nightly
 vllm_pivot_catalogs: []

@@ -61,6 +61,21 @@ argument_specs:
       vllm_pivot_hardware:
         description: For the plan, hardware such as V(8x-b300) in place of the hosts. The default is C(hardware).
         type: str
+      vllm_pivot_service:
+        description:
+          - The one service that the run is about. C(-e service=NAME) sets it too.
+          - Empty means every service, or V(default) if a model is given with C(-e).
+        type: str
+        default: ""
+        version_added: 0.5.0
+      vllm_pivot_services:
+        description:
+          - The host's services by name. Each has a C(model), or C(state) V(absent).
+          - It may have C(gpus), C(layout), C(speculative), C(engine), C(revision) and C(extra_serve).
+          - Its C(serve), C(env), C(smoke), C(bench) and C(quality) lie over the host's.
+        type: raw
+        default: {}
+        version_added: 0.5.0
       vllm_pivot_nodes:
         description: For a plan with O(vllm_pivot_hardware), how many such hosts serve one replica.
         type: raw

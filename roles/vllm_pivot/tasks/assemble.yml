@@ -12,6 +12,7 @@
     vllm_model_engine: "{{ vllm_engine_result.engine }}"
     vllm_model_snapshots: "{{ __vllm_pivot_host.spec.snapshots }}"
     __vllm_model_given:
+      service: "{{ __vllm_pivot_host.service }}"
       serve: "{{ __vllm_pivot_host.spec.serve }}"
       env: "{{ __vllm_pivot_host.spec.env }}"
       waive: "{{ __vllm_pivot_host.wants.waive }}"

@@ -10,6 +10,9 @@
   environment: "{{ __vllm_pivot_lease }}"
   when: __vllm_pivot_next == 'stage'
   block:
+    - name: Bisect | Turn to the service
+      ansible.builtin.include_tasks: take_up.yml
+
     - name: Bisect | Refuse to leave no host serving, unless the operator has named this one
       ansible.builtin.include_tasks: outage.yml
 

@@ -29,6 +29,12 @@
       ansible.builtin.set_fact:
         __vllm_pivot_fault: "{{ __vllm_pivot_failure }}"
 
+    # A step that fails leaves only a part of it in the fact.
+    - name: Bisect build | Take up what is known of the host
+      modelops.vllm.vllm_rollout:
+        step: take_up
+      register: __vllm_pivot
+
 - name: Bisect build | Judge it, and choose the next
   modelops.vllm.vllm_rollout:
     step: judge_build

@@ -4,10 +4,8 @@
   vars:
     __vllm_pivot_command: evaluate
 
-- name: Evaluate | Put the questions to it
-  modelops.vllm.vllm_rollout:
-    step: evaluate
-  environment: "{{ __vllm_pivot_host.wants.environment | default({}) }}"
-  vars:
-    ansible_python_interpreter: "{{ __vllm_pivot_host.wants.python | default('') }}"
-  register: __vllm_pivot
+- name: Evaluate | Take the host's services in turn
+  ansible.builtin.include_tasks: evaluate_service.yml
+  loop: "{{ __vllm_pivot_due }}"
+  loop_control:
+    loop_var: __vllm_pivot_service

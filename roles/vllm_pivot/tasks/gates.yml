@@ -36,6 +36,7 @@
       modelops.vllm.vllm_quality:
         settings: "{{ item.settings }}"
         url: "{{ __vllm_pivot_host.gated.urls[0] }}"
+        model: "{{ item.model }}"
         release_id: "{{ item.release_id }}"
         earlier: "{{ item.earlier }}"
         served: "{{ item.served }}"

@@ -7,8 +7,10 @@
 
 - name: Refuse what can be refused before any host changes
   ansible.builtin.include_tasks: preflight.yml
-  when: __vllm_pivot_next == 'stage'
+  when: __vllm_pivot_due | length > 0 or __vllm_pivot_host.wants.state | default('') | length > 0
 
-- name: Stage the release, on the hosts that have something to do
+- name: Stage each service that has something to do
   ansible.builtin.include_tasks: stage.yml
-  when: __vllm_pivot_next == 'stage'
+  loop: "{{ __vllm_pivot_due }}"
+  loop_control:
+    loop_var: __vllm_pivot_service

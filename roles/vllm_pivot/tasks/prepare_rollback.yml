@@ -7,4 +7,6 @@
 
 - name: Prepare rollback | Stage it from what the host has
   ansible.builtin.include_tasks: stage.yml
-  when: __vllm_pivot_next == 'stage'
+  loop: "{{ __vllm_pivot_due }}"
+  loop_control:
+    loop_var: __vllm_pivot_service

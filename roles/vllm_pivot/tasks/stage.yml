@@ -1,4 +1,7 @@
 ---
+- name: Stage | Turn to the service
+  ansible.builtin.import_tasks: take_up.yml
+
 # From here on no host fails before the report. It notes what went wrong, and that stops the rollout.
 - name: Stage | Make the release ready to start
   environment: "{{ __vllm_pivot_lease }}"
@@ -20,6 +23,7 @@
         __vllm_service_given:
           release: "{{ __vllm_pivot_host.release }}"
           rollout: "{{ __vllm_pivot_host.rollout }}"
+          staging: "{{ __vllm_pivot_host.wants.staging }}"
 
     - name: Stage | Keep what the host said, and see that the gates will be able to run
       modelops.vllm.vllm_rollout:

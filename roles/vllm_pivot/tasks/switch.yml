@@ -1,12 +1,6 @@
 ---
-# The rollout stops through this decision alone. Ansible's own ways (max_fail_percentage, any_errors_fatal)
-# either let later batches switch after a rescue, or roll back healthy hosts, and all of them skip the report.
-- name: Switch | See whether it is this host's turn
-  modelops.vllm.vllm_rollout:
-    step: turn
-    turn: "{{ __vllm_pivot_turn | default('batch') }}"
-  register: __vllm_pivot
-
-- name: Switch | Switch the host
-  ansible.builtin.include_tasks: switch_host.yml
-  when: __vllm_pivot_next == 'switch'
+- name: Switch | Take the host's services in turn
+  ansible.builtin.include_tasks: switch_service.yml
+  loop: "{{ __vllm_pivot_host.services }}"
+  loop_control:
+    loop_var: __vllm_pivot_service

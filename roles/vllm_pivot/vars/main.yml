@@ -2,6 +2,8 @@
 # plugin_utils/_rollout/attempt.py says what this holds.
 __vllm_pivot_host: "{{ __vllm_pivot.hosts[inventory_hostname] }}"
 __vllm_pivot_next: "{{ __vllm_pivot.hosts[inventory_hostname].next | default('') }}"
+# The host's services that have a next step.
+__vllm_pivot_due: "{{ __vllm_pivot.due[inventory_hostname] | default([]) }}"
 
 __vllm_pivot_hub: "{{ lookup('modelops.vllm._variables', 'vllm_model') }}"
 __vllm_pivot_hardware: "{{ __vllm_pivot_host.wants.hardware or {'gpus': vllm_host_state.gpus, 'host': vllm_host_state.host} }}"

@@ -12,6 +12,8 @@
 - name: Write the units
   modelops.vllm.vllm_switch:
     step: stage
+    service: "{{ __vllm_service_vars.release.service | default('default') }}"
+    settings: "{{ __vllm_service_vars.staging | default({}) }}"
     release: "{{ __vllm_service_vars.release }}"
     rollout: "{{ __vllm_service_vars.rollout | default(none) }}"
     holder: "{{ vllm_service_pivot }}"

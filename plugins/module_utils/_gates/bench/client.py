@@ -15,6 +15,7 @@ from ..._base import fs
 from ..._base.commands import as_user, run
 from ..._base.errors import Refusal
 from ..._host import cell
+from ..._spec.workload import Workload
 from ..endpoint import Endpoint
 from . import prompts, result
 from .shapes import Shape
@@ -34,6 +35,7 @@ class Client:
     prompts: Sequence[str] = ()
     trust_remote_code: bool = False
     user: str | None = None
+    workload: Workload = Workload.GENERATE
 
     def program(self) -> Path:
         """`vllm-rs` starts at once, where the Python client first spends seconds importing torch."""
@@ -51,15 +53,12 @@ class Client:
         """The figures of the client's own result file."""
         with tempfile.TemporaryDirectory(prefix="vllm-bench-") as scratch:
             options = {
-                "backend": "openai-chat" if self.chat_template else "openai",
-                "endpoint": "/v1/chat/completions" if self.chat_template else "/v1/completions",
                 "base-url": self.endpoint.url,
                 "model": self.endpoint.model,
                 "tokenizer": self.tokenizer,
-                **self._dataset(shape, requests, Path(scratch)),
+                **self._load(shape, requests, Path(scratch)),
                 "max-concurrency": shape.concurrency,
                 "num-prompts": requests,
-                "temperature": 0,
                 # Prompts that the server has seen before would measure its prefix cache.
                 "seed": secrets.randbelow(2**31),
                 "percentile-metrics": "ttft,tpot,itl,e2el",
@@ -78,10 +77,17 @@ class Client:
                 cell.run(argv, workdir=Path(scratch), reads=reads, user=self.user, network=True, **how)
             else:
                 run(argv, **how, **as_user(self.user, scratch))
-            figures = result.read(Path(scratch, "result.json"))
+            figures = result.read(Path(scratch, "result.json"), has_output=self.workload.generates)
         if not figures:
             raise Refusal("The load client wrote no result.", remedy)
         return figures
+
+    def fitted(self, shape: Shape, context: int | None) -> Shape:
+        return shape
+
+    def _load(self, shape: Shape, requests: int, scratch: Path) -> dict[str, Any]:
+        backend, path = ("openai-chat", "/v1/chat/completions") if self.chat_template else ("openai", "/v1/completions")
+        return {"backend": backend, "endpoint": path, "temperature": 0, **self._dataset(shape, requests, scratch)}
 
     def _dataset(self, shape: Shape, requests: int, scratch: Path) -> dict[str, Any]:
         if self.prompts:

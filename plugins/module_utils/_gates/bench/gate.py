@@ -32,9 +32,11 @@ class Trial:
 
 def run(bench: Bench, shapes: Sequence[Shape], judge: Judge, budget: float | None) -> tuple[list[Check], list[Point]]:
     end = time.monotonic() + (budget or math.inf)
-    trials = [Trial(bench, shape) for shape in shapes]
+    trials: list[Trial] = []
     try:
         context = bench.context()
+        shapes = list(dict.fromkeys(bench.client.fitted(shape, context) for shape in shapes))
+        trials = [Trial(bench, shape) for shape in shapes]
         bench.require_room(shapes, context)
         trials += _stand_ins(bench, shapes, judge.baseline, context)
         _reserve_time(trials, judge.baseline, budget or math.inf)

@@ -107,6 +107,8 @@ class Bench:
             result = self._load(shape, deadline, before)
             joules = power.joules(readings, time.monotonic(), result["duration"])
         counted = counters.change(before, counters.read(self.client.endpoint))
+        if not self.client.workload.generates:  # the counter of generated tokens says nothing of other clients
+            counted = {**counted, "served_tokens": result["total_output_tokens"]}
         return {**to_point(result, self.labelled(shape), counted, joules), "warmup_s": warmup_s}
 
     def _load(self, shape: Shape, deadline: float, before: counters.Counters) -> dict[str, Any]:
@@ -137,7 +139,10 @@ class Bench:
             request = {"prompt": prompt, "max_tokens": min(WARM_UP_TOKENS, shape.output_len), "ignore_eos": True}
             # The measured requests will show what is wrong with a server that refuses these.
             with contextlib.suppress(Refusal):
-                endpoint.text("/v1/completions", deadline, {"model": endpoint.model, "temperature": 0, **request})
+                if self.client.workload.generates:
+                    endpoint.text("/v1/completions", deadline, {"model": endpoint.model, "temperature": 0, **request})
+                else:
+                    endpoint.call(self.client.workload.sign_of_life(endpoint.model), deadline)
 
         with ThreadPoolExecutor(min(shape.concurrency, WARM_UP_THREADS)) as pool:
             list(pool.map(ask, range(shape.concurrency * self.warmup_rounds)))

@@ -20,19 +20,21 @@ NAME = "The load client's result"
 REMEDY = "Set client to python, or use another engine."
 
 
-def read(path: Path) -> dict[str, Any] | None:
+def read(path: Path, *, has_output: bool = True) -> dict[str, Any] | None:
     """None if there is none. A link there must not make root read another file, nor a pipe hang it."""
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             data = file.read(bounded.USUAL.size + 1)
     except OSError:
         return None
-    return parse(data) if data else None
+    return parse(data, has_output=has_output) if data else None
 
 
-def parse(data: bytes) -> dict[str, Any]:
+def parse(data: bytes, *, has_output: bool = True) -> dict[str, Any]:
     written = bounded.parse_json(NAME, data, remedy=REMEDY)
     figures = written if isinstance(written, dict) else {}
+    if not has_output:
+        figures.update(total_output_tokens=0, output_throughput=0)
     if lacking := [name for name in TOTALS if not is_figure(figures.get(name))]:
         raise Refusal(f"{NAME} has no usable {lacking[0]}.", REMEDY)
     if figures["num_prompts"] < max(figures["completed"], 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -18,6 +19,10 @@ from .settings import GIB, Settings
 MARGIN_BYTES = 1.5 * GIB
 # Of the blocks that are counted here, the least that a reported start has had.
 SURE_SHARE_OF_BLOCKS = 0.75
+# On a card that it shares, a model gets a KV cache for one whole context, or for so many tokens if they take little.
+SHARING_TOKENS, MOST_FOR_SHARING = 131_072, 8 * GIB
+# Beside the weights of a model whose memory is not counted, such as an encoder.
+UNCOUNTED_BYTES = 4 * GIB
 SMALLER = "Use more GPUs, a lower max-model-len, kv-cache-dtype: fp8, or a smaller checkpoint."
 NOT_COUNTED = ("cpu-offload-gb", "quantization-config", "num-gpu-blocks-override", "use-replayssm")
 START_DECIDES = "The start will tell, and a failed one is rolled back."
@@ -35,6 +40,7 @@ class Fit:
     kv_tokens: int | None = None
     context: int | None = None
     users: float | None = None
+    least_share: float | None = None  # of a card's memory, with which it could serve beside others
     arithmetic: list[str] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
 
@@ -64,6 +70,8 @@ class Estimator:
             fit.checks += self._memory(fit, layout, held)
         except Unknown as unknown:
             fit.checks.append(self._weights_alone(held, unknown))
+            if held and hardware.memory_bytes:
+                fit.least_share = _share(held + max(held / 2, UNCOUNTED_BYTES), hardware.memory_bytes)
         if any(each["status"] == "fail" for each in fit.checks):
             fit.fits = False
         return fit
@@ -132,6 +140,8 @@ class Estimator:
         )
         needed = cache.per_token if settings.fits_context_itself else cache.per_request
         fit.fits = room >= needed
+        cached = max(needed, min(SHARING_TOKENS * cache.per_token, MOST_FOR_SHARING))
+        fit.least_share = _share(settings.utilization * total - room + cached + MARGIN_BYTES, total)
         verdict = self._verdict(fit, room, needed)
         sequences = self._sequences(fit, room, cache.per_sequence) if verdict["status"] != "fail" else ()
         return [verdict, *sequences, *self._warm_up(total, kept)]
@@ -234,3 +244,7 @@ class Estimator:
                 f" and {max(spare, 0) / GIB:.1f} GiB lie outside vLLM's budget."
             )
             yield check("warm_up", "warn", detail, "Lower max-num-seqs or gpu-memory-utilization.")
+
+
+def _share(needed: float, total: float) -> float:
+    return math.ceil(100 * needed / total) / 100

@@ -17,6 +17,7 @@ from ..._base.errors import Refusal
 from ..._engine import environment
 from ..._host.hardware import Hardware
 from ..._spec import options, versions
+from ..._spec.workload import Workload
 from ..._weights import model_config
 from ..._weights.hub import access
 from ..fit import known_bad
@@ -63,7 +64,13 @@ class Inquiry:
         serve, env = {**self.serve, **limits["serve"]}, {**self.env, **limits["env"]}
         checks = [*answer["checks"], *media.judge(serve, env, has_option=found.get("limits_media"))]
         checks += self._on_the_hardware(answer, version)
-        return {"checks": checks, "speculative": answer["speculative"], "argv": found.get("argv"), "media": limits}
+        return {
+            "checks": checks,
+            "speculative": answer["speculative"],
+            "argv": found.get("argv"),
+            "media": limits,
+            "workload": answer["workload"],
+        }
 
     def _answer(self, program: bytes) -> dict[str, Any]:
         user = self.user or ("nobody" if options.trusts_code(self.serve) else None)  # such code never runs as root
@@ -74,6 +81,7 @@ class Inquiry:
                 user = "vllm"  # hf_snapshot leaves what a token fetched to the service account
             answer = Prober(self.engine, program, folder, self.serve, self.env, user).ask()
             takes_media = bool(answer["found"].get("takes_media")) or media.shown_by(folder, self.serve)
+            workload = answer["found"].get("workload") or _workload_in(folder, config, self.serve).value
             found = speculation.answers(folder, config, answer["found"])
         draft = None
         try:
@@ -86,7 +94,7 @@ class Inquiry:
             )
         asked = options.as_mapping("speculative-config", self.serve.get("speculative-config"))
         answer["checks"] += speculation.judge(asked, found, config, draft)
-        return {**answer, "speculative": found, "config": config, "takes_media": takes_media}
+        return {**answer, "speculative": found, "config": config, "takes_media": takes_media, "workload": workload}
 
     def _on_the_hardware(self, answer: Mapping[str, Any], version: str | None) -> list[Check]:
         """Never remembered, since a driver or a package can change under the same engine."""
@@ -99,6 +107,16 @@ class Inquiry:
             settings = Settings(self.serve, self.env, versions.parse(version), self.hardware)
             checks += known_bad.run(Geometry.of(answer["config"]), settings)
         return checks
+
+
+def _workload_in(folder: Path, config: Mapping[str, Any], serve: options.Options) -> Workload:
+    """For an engine that could not be asked. A wrong guess fails the start, and is rolled back."""
+    named = str(config.get("architectures"))
+    if "ForSequenceClassification" in named or serve.get("convert") == "classify":
+        return Workload.SCORE
+    if (folder / "modules.json").exists() or serve.get("runner") == "pooling":
+        return Workload.EMBED
+    return Workload.TRANSCRIBE if "Whisper" in named else Workload.GENERATE
 
 
 def _require_bounded_tokenizer(folder: Path) -> None:

@@ -32,7 +32,7 @@ def run(question: Question) -> dict[str, Any]:
     with contextlib.suppress(Exception):
         _assume_cpu()
     model, serve = ModelQuestions(question), OptionQuestions(question)
-    about_the_model = [model.architecture, model.config, model.tokenizer, model.chat_template]
+    about_the_model = [model.architecture, model.config, model.tokenizer, model.workload, model.chat_template]
     if question.runs_code:
         return {"checks": list(map(_ask, [*about_the_model, model.speculation])), "found": question.found}
     asked = [*about_the_model, model.quantization, model.speculation, serve.parsers, serve.options, serve.environment]

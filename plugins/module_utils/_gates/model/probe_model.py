@@ -15,6 +15,8 @@ from typing import Any
 
 from ..._base.checks import Check, check
 from ..._base.errors import Refusal, suggestion
+from ..._spec import options
+from ..._spec.workload import Workload
 from ..._weights import model_config
 from .probe_base import NEWER, Question, reason, vllm
 from .probe_format import Format
@@ -68,6 +70,30 @@ class ModelQuestions:
         model_class = vllm(REGISTRY, "ModelRegistry").models[self.native].load_model_cls()
         return bool(getattr(model_class, "supports_multimodal", False))
 
+    def workload(self) -> Check:
+        registry = vllm(REGISTRY, "ModelRegistry")
+        if self.native:
+            # The registry would otherwise import the class once more, in a process of its own.
+            registry.register_model(self.native, registry.models[self.native].load_model_cls())
+        given = {name: self.serve[name] for name in ("runner", "convert") if name in self.serve}
+        overrides = options.as_mapping("hf-overrides", self.serve.get("hf-overrides"))
+        model = vllm("config", "ModelConfig")(
+            model=self.folder,
+            trust_remote_code=self.is_trusted,
+            hf_overrides=overrides,
+            config_format=self.format.config,
+            **given,
+        )
+        if model.runner_type == "pooling":
+            is_classifier = model.convert_type == "classify" or "ForSequenceClassification" in model.architecture
+            if is_classifier and model.hf_config.num_labels != 1:
+                raise Refusal("The model classifies, and no gate can judge that.", "A reranker must have one label.")
+            found = Workload.SCORE if is_classifier else Workload.EMBED
+        else:
+            found = Workload.TRANSCRIBE if model._model_info.supports_transcription_only else Workload.GENERATE
+        self.found["workload"] = found.value
+        return check("workload", "pass", f"The engine will have it {found.value}.")
+
     def config(self) -> Check:
         return check("config", "pass", f"Loads as {type(self._config()).__name__}.")
 
@@ -104,6 +130,8 @@ class ModelQuestions:
         return self.loaded[what]
 
     def chat_template(self) -> Check:
+        if self.found.get("workload", "generate") != "generate":
+            return check("chat_template", "pass", "It needs none.")
         if self.serve.get("chat-template"):
             return check("chat_template", "pass", "It is given under serve.")
         if "tokenizer" not in self.loaded:
@@ -118,7 +146,8 @@ class ModelQuestions:
         remedy = "Use the instruction-tuned model, or set chat-template."
         if fallback or "tokenizer-mode" in self.serve or str(model_type).startswith((*RENDERED_FAMILIES, *renderers)):
             return check("chat_template", "warn", "The model has none, so the engine must bring its own.", remedy)
-        raise Refusal("The model has no chat template, so every chat request would be refused.", remedy)
+        self.found["workload"] = Workload.COMPLETE.value
+        return check("chat_template", "warn", "The model has none, so it serves completions and no chat.", remedy)
 
     def quantization(self) -> Check:
         stored = model_config.quantization(self.written)

@@ -19,8 +19,8 @@ from ..._spec import options
 
 TIMEOUT = 600
 # All that is taken from a process in which the repository's code ran. None of it reaches a unit.
-OWN_CHECKS = ("architecture", "config", "tokenizer", "chat_template", "speculation")
-OWN_FINDINGS = ("mtp", "eagle3")
+OWN_CHECKS = ("architecture", "config", "tokenizer", "workload", "chat_template", "speculation")
+OWN_FINDINGS = ("mtp", "eagle3", "workload")
 LONGEST_TEXT = 1000
 
 

@@ -49,9 +49,14 @@ class Exam:
         return {"changed": is_changed}
 
     def sit(
-        self, harness: Harness, url: str, release: str, earlier: Releases, served: Sequence[str], report: Report
+        self,
+        harness: Harness,
+        endpoint: Endpoint,
+        release: str,
+        earlier: Releases,
+        served: Sequence[str],
+        report: Report,
     ) -> dict[str, Any]:
-        endpoint = Endpoint(url)
         context = endpoint.context_length(time.monotonic() + 60) or 2 * LONGEST_ANSWER
         own = {
             "url": endpoint.url,

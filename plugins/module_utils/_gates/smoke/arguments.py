@@ -13,7 +13,13 @@ from .reference import is_outdated
 
 def against(release: Release, yardstick: Deployment | None, host: str = "this host") -> dict[str, Any]:
     """For vllm_smoke."""
-    given = {**release.smoke, "serve": release.serve, "weights": release.model.path}
+    given = {
+        **release.smoke,
+        "serve": release.serve,
+        "weights": release.model.path,
+        "model": release.service,
+        "workload": release.workload.value,
+    }
     if yardstick and yardstick.reference:
         whose = {"source": f"{label(yardstick)} on {host}", "is_own": yardstick.release.id == release.id}
         given["reference"] = {**yardstick.reference, **whose}

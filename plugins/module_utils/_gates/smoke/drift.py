@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from statistics import fmean
+from typing import Any
 
 from ..._base.checks import Check, check
 from ..._base.errors import Refusal
@@ -23,7 +24,7 @@ class Drift:
     """The check, which keeps what it measured as a reference for later ones."""
 
     def __init__(self) -> None:
-        self.measured: Reference | None = None
+        self.reference: dict[str, Any] | None = None
 
     def __call__(self, chat: Chat) -> Check:
         reference = Reference.read(chat.plan.reference)
@@ -40,10 +41,10 @@ class Drift:
             return prompt_scores.unless_broken("drift", error)
         scores = Scores.of(texts)
         if not reference or _was_spoiled(reference.scores, scores):
-            self.measured = Reference(scores)
+            self.reference = Reference(scores).written
             detail = f"Scored {sum(scores.counts)} tokens, with no reference for these weights to compare them with."
             return check("drift", "skipped", detail, "A release that is committed becomes the reference.")
-        self.measured = reference.followed_by(scores)
+        self.reference = reference.followed_by(scores).written
         return compare(scores, reference, chat.plan)
 
 

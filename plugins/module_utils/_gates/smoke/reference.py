@@ -17,6 +17,7 @@ from .texts import TEXTS
 
 EDITION = fs.fingerprint(TEXTS)[:12]
 KEPT_WHOLE = 4
+NOT_A_REFERENCE = ("The reference is not one that vllm_smoke returned.", "Pass an earlier result's reference whole.")
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Reference:
 
     @classmethod
     def read(cls, given: Mapping[str, Any] | None) -> Reference | None:
-        """None also for one that was taken on other texts."""
-        if not given:
+        """None also for one that was taken on other texts, or from a model that generates nothing."""
+        if not given or "workload" in given:
             return None
         with contextlib.suppress(ValueError, *MALFORMED):
             sample = list(map(_numbers, given["logprobs"]))
@@ -64,7 +65,7 @@ class Reference:
             if sample and {len(scores.means), len(scores.counts), len(baseline or TEXTS)} == {len(TEXTS)}:
                 source, is_own = given.get("source") or "the reference", bool(given.get("is_own"))
                 return cls(scores, source, baseline, given.get("baseline_source", ""), is_own)
-        raise Refusal("The reference is not one that vllm_smoke returned.", "Pass an earlier result's reference whole.")
+        raise Refusal(*NOT_A_REFERENCE)
 
     def followed_by(self, scores: Scores) -> Reference:
         return Reference(scores, "", self.baseline or self.scores.means, self.baseline_source or self.source)

@@ -13,20 +13,26 @@ from ..._base.errors import Refusal, suggestion
 from ..endpoint import TOO_SLOW, Endpoint
 from . import (
     acceptance,
+    agreement,
     code,
+    continuation,
     custom,
     decode,
     drift,
+    embedding,
     fact,
     load,
     long_context,
+    ranking,
     reasoning,
     sandbox,
     special_tokens,
+    speech,
     stream,
     structured,
     threads,
     tools,
+    vision,
 )
 from .chat import Chat, Unfinished
 from .plan import Plan
@@ -46,9 +52,15 @@ CHECKS: dict[str, Runner] = {
     "load": load.run,
     "acceptance": acceptance.run,
     "decode": decode.run,
+    "vision": vision.run,
+    "continuation": continuation.run,
+    "vectors": embedding.vectors,
+    "related": embedding.related,
+    "order": ranking.order,
+    "words": speech.words,
 }
 NAMES = (*CHECKS, "drift")
-BRIEF = ("fact", "load", "drift")
+BRIEF = {"fact", "load", "continuation", "related", "order", "words", "drift"}
 MOST_AT_ONCE = 256
 # For a request that ran out of time to say so itself.
 GRACE = 0.5
@@ -84,7 +96,10 @@ def require_sandbox(plan: Plan) -> None:
 
 def run(endpoint: Endpoint, plan: Plan) -> Outcome:
     require_valid(plan)
-    deadline, scorer = time.monotonic() + plan.timeout, drift.Drift()
+    deadline, scorer = (
+        time.monotonic() + plan.timeout,
+        drift.Drift() if plan.workload.generates else agreement.Agreement(),
+    )
     try:
         context = _in_time(threads.begin(lambda: endpoint.context_length(deadline)), deadline)
     except Refusal as refusal:
@@ -100,14 +115,14 @@ def run(endpoint: Endpoint, plan: Plan) -> Outcome:
     may_retry = not failure_message(alone)
     others = threads.together(lambda name: _run(name, chosen[name], chat(may_retry)), chosen)
     unread = [check("special_tokens", "warn", " ".join(own.unread), ONLY_SHAPES)] if own.unread else []
-    return {"checks": others + alone + unread, "reference": scorer.measured.written if scorer.measured else None}
+    return {"checks": others + alone + unread, "reference": scorer.reference}
 
 
 def _chosen(plan: Plan, context_length: int | None, scorer: Runner) -> dict[str, Runner]:
     runners = {**CHECKS, "drift": scorer}
-    chosen = {name: runners[name] for name in plan.checks or plan.suited(context_length)}
+    chosen = {name: runners[name] for name in plan.chosen(context_length)}
     # Drift alone will not do, since it may have nothing to compare with.
-    if plan.brief and chosen.keys() & {"fact", "load"}:
+    if plan.brief and chosen.keys() & BRIEF - {"drift"}:
         return {name: runner for name, runner in chosen.items() if name in BRIEF}
     return {**chosen, **{entry["name"]: partial(custom.run, entry) for entry in plan.custom}}
 

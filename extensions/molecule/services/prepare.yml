@@ -1,0 +1,3 @@
+---
+- name: Give the host its cards
+  ansible.builtin.import_playbook: ../rollout/prepare.yml

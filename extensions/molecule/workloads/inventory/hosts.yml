@@ -1,0 +1,4 @@
+---
+vllm:
+  hosts:
+    lab16:
