@@ -53,11 +53,13 @@ def measure(current: Mapping[str, Any]) -> None:
             stack.enter_context(server.running([DAMAGED if "damaged" in name else model, *COMMON, *SERVERS[name]]))
         with ThreadPoolExecutor() as pool:
             survey = pool.submit(drift.survey, shell, current["release"])
-            for server in servers.values():
-                server.wait_for_line(READY)
+            started = {name: pool.submit(server.wait_for_line, READY) for name, server in servers.items()}
             survey.result()
         reference = None
         for name, server in servers.items():
+            if error := started[name].exception():
+                print(f"  FP8, {name}: it did not start. {str(error)[-1500:]}", flush=True)
+                continue
             endpoint = Endpoint(stack.enter_context(gpu_host.tunnel(server.port)))
             reference = reference or suite.run(endpoint, Plan(["drift"]))["reference"]
             rounds = [

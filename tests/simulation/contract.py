@@ -237,7 +237,7 @@ def test_routes_that_were_written_first_outlast_a_reload_that_is_under_way(host,
 @pytest.mark.usefixtures("running_gateway")
 def test_a_drain_takes_effect_at_once_and_outlasts_a_restart_only_through_the_file(host):
     def after_a_restart(is_drained):
-        host.disk.write(paths.GATEWAY_SERVERS, gateway.servers_file(None, is_drained=is_drained))
+        gateway.persist(host, None, is_drained=is_drained)
         host.systemd.systemctl("restart", GATEWAY)
         return gateway.turns_away(host)
 

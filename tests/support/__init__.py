@@ -36,7 +36,8 @@ def serving(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.route = unquote(urlsplit(self.path).path)
-            self.json = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.json = json.loads(sent) if sent and "multipart" not in self.headers.get("Content-Type", "") else None
             reply = answer(self)
             status, body, headers = (*reply, {})[:3] if isinstance(reply, tuple) else (200, reply, {})
             body = json.dumps(body).encode() if isinstance(body, (dict, list)) else body

@@ -20,6 +20,7 @@ from support import CHECKOUT, statuses
 
 URL, NEIGHBOUR = "http://127.0.0.1:1", "http://127.0.0.1:2"
 DEFAULTS = {
+    "workload": "generate",
     **{name: option.get("default") for name, option in PROFILE_BENCH.items()},
     **dict.fromkeys(("api_key", "tokenizer", "gpus", "journal", "user", "trust_remote_code")),
     **{"url": URL, "model": "default", "engine": "/absent", "client": "auto", "layout": "tp4", "speculative": "none"},

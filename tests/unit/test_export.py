@@ -134,7 +134,7 @@ def test_an_engine_without_hashes_has_them_looked_up(tmp_path):
 def test_hosts_with_different_releases_are_not_exported_as_one():
     def planned(*services):
         attempts = [builders.attempt(name, seen=each, command=Command.EXPORT) for name, each in zip("abc", services)]
-        run = Run("a", {}, None, None, builders.fleet(*attempts).get, {}, list("abc"))
+        run = Run("a", {}, lambda _role: {"service": ""}, None, builders.fleet(*attempts).get, {}, list("abc"))
         return list(planning.plan_fleet(run, attempts[0]).values())
 
     assert [each.next for each in planned(builders.service(), serving(), serving())] == ["", "export", ""]

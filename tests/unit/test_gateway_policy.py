@@ -10,7 +10,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import 
 from ansible_collections.modelops.vllm.plugins.plugin_utils._gateway import guessing, protection, routes
 
 KEY = "9f2c41d07be85a36c1f49d20e7b3685a"
-UNSET = {"bind": "0.0.0.0", "port": 8000, "api_key": "", "tls_certificate": ""}
+UNSET = {"bind": "0.0.0.0", "port": 8000, "api_key": "", "api_keys": {}, "tls_certificate": ""}
 UNSET |= {"allow_open": False, "allow_plain": False}
 
 

@@ -19,6 +19,7 @@ PASSED = [check("x", "pass", "")]
 
 
 pytestmark = pytest.mark.usefixtures("host_paths")
+TOKEN = builders.release().sign_of_life
 STORE = still_host.store()
 
 
@@ -88,19 +89,19 @@ def test_the_watchdog_tells_a_busy_or_idle_engine_from_a_hung_one(counter, gener
         return {"choices": [{}]} if generates else (503, b"")
 
     with serving(answer) as url:
-        first = liveness.watch(STORE.host, url, "run", None, patience=60)
-        second = liveness.watch(STORE.host, url, "run", first, patience=60)
+        first = liveness.watch(STORE.host, url, TOKEN, "run", None, patience=60)
+        second = liveness.watch(STORE.host, url, TOKEN, "run", first, patience=60)
     assert (second["alive_at"] > first["alive_at"]) == is_alive
 
 
 def test_a_replica_that_never_answers_is_given_up():
     with socket.create_server(("127.0.0.1", 0)) as deaf, pytest.raises(Silent):
-        Servers().generate(f"http://127.0.0.1:{deaf.getsockname()[1]}", 0.05)
+        Servers().try_out(f"http://127.0.0.1:{deaf.getsockname()[1]}", TOKEN, 0.05)
 
 
 def test_the_watchdog_leaves_a_starting_engine_alone():
     with serving(lambda _: (503, b"")) as url:
-        assert liveness.watch(STORE.host, url, "new run", {"invocation": "old run"}, patience=60) is None
+        assert liveness.watch(STORE.host, url, TOKEN, "new run", {"invocation": "old run"}, patience=60) is None
 
 
 def test_the_table_never_shows_a_skipped_check_as_a_pass():

@@ -3,7 +3,7 @@ import json
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
-from ansible_collections.modelops.vllm.plugins.plugin_utils._scrape import targets
+from ansible_collections.modelops.vllm.plugins.plugin_utils._scrape import files, targets
 from support import CHECKOUT
 
 CURRENT = json.loads((CHECKOUT / "tests/fixtures/record-format-1.json").read_text())["current"]
@@ -14,7 +14,7 @@ def host(bind="0.0.0.0:8000", address="", ssh_address="gpu1.example.com", replic
     current["replicas"] *= replicas
     current["release"].update(release)
     gateway = f"frontend clients\n    bind {bind}\n"
-    return {"current": current, "gateway": gateway, "ssh_address": ssh_address, "address": address}
+    return {"services": {"default": current}, "gateway": gateway, "ssh_address": ssh_address, "address": address}
 
 
 def urls(found):
@@ -46,14 +46,14 @@ def test_each_replica_is_an_instance_and_names_its_speculation():
 
 
 def test_a_worker_and_an_idle_host_have_no_target():
-    seen = {"head": host(group={"rank": 0}), "worker": host(group={"rank": 1}), "idle": {"current": None}}
+    seen = {"head": host(group={"rank": 0}), "worker": host(group={"rank": 1}), "idle": {"services": {"default": None}}}
     assert [each["labels"]["host"] for each in targets(seen)] == ["head"]
 
 
 def test_only_an_unread_host_of_the_inventory_keeps_its_targets():
     names = ("unread", "retired", "emptied")
     earlier = json.dumps(targets({name: host(ssh_address=name) for name in names}))
-    found = targets({"emptied": {"current": None}}, earlier, ["unread", "emptied"])
+    found = targets({"emptied": {"services": {"default": None}}}, earlier, ["unread", "emptied"])
     assert urls(found) == ["http://unread:8000/metrics/0"]
 
 
@@ -75,3 +75,16 @@ def test_a_target_that_was_added_by_hand_stays():
     added = [{"targets": ["old:8000"]}, {"targets": ["gpu1:9400"], "labels": {"host": "gpu1"}}]
     written = targets({"gpu1": host()})
     assert targets({"gpu1": host()}, json.dumps(added + written), ["gpu1"]) == written + added
+
+
+def test_each_service_has_targets_under_its_name():
+    seen = host()
+    seen["services"]["embed"] = CURRENT
+    found = files({"gpu1": seen})
+    assert [
+        (each["labels"].get("service"), each["labels"]["__metrics_path__"]) for it in found.values() for each in it
+    ] == [
+        *(("default", "/metrics/0"), ("embed", "/services/embed/metrics/0")),
+        *(("default", "/gateway/metrics"), (None, "/gateway/teams"), ("embed", "/services/embed/gateway/metrics")),
+    ]
+    assert files({}, json.dumps(found["vllm-targets.json"]), ["gpu1"]) == found

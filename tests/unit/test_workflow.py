@@ -146,7 +146,9 @@ def test_a_new_host_and_an_id_of_digits_survive_the_way_to_the_next_job(serves):
 def undo(record, artifact=STAGED, drift=()):
     wants = {"workflow": True, "staged": artifact, "address": "127.0.0.1"}
     attempt = builders.attempt(seen=builders.service(record, drift=list(drift)), wants=wants, command=Command.ROLLBACK)
-    return planning.plan_fleet(Run("a", {}, None, None, {"a": attempt}.get, {"all": ["a"]}, ["a"]), attempt)["a"]
+    return planning.plan_fleet(
+        Run("a", {}, lambda _role: {"service": ""}, None, {"a": attempt}.get, {"all": ["a"]}, ["a"]), attempt
+    )["a"]
 
 
 def test_a_switched_host_goes_back_to_the_very_release_that_it_had():

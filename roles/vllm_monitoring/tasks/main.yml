@@ -24,4 +24,8 @@
       address: "{{ __vllm_monitoring_vars.address }}"
 
 - name: Write the files
-  ansible.builtin.import_tasks: write.yml
+  ansible.builtin.include_tasks: write.yml
+  loop: ["{{ __vllm_monitoring_vars }}"]  # a loop's variable stays the same when a task is delegated
+  loop_control:
+    loop_var: __vllm_monitoring_place
+    label: "{{ __vllm_monitoring_place.host }}"

@@ -3,15 +3,12 @@
 - name: Refresh | Bring the targets up to date
   ignore_unreachable: true
   block:
-    - name: Refresh | Look for earlier targets  # noqa: run-once[task]
-      ansible.builtin.stat:
-        path: "{{ __vllm_monitoring_targets }}"
-      run_once: true
-      delegate_to: "{{ __vllm_monitoring_vars.host }}"
-      vars:
-        ansible_become: "{{ __vllm_monitoring_vars.host != 'localhost' }}"
-        ansible_host: "{{ __vllm_monitoring_address }}"
-      register: __vllm_monitoring_in_use
+    - name: Refresh | Look for earlier targets
+      ansible.builtin.include_tasks: look.yml
+      loop: ["{{ __vllm_monitoring_vars }}"]  # a loop's variable stays the same when a task is delegated
+      loop_control:
+        loop_var: __vllm_monitoring_place
+        label: "{{ __vllm_monitoring_place.host }}"
 
     - name: Refresh | Write them again
       ansible.builtin.include_tasks: main.yml
@@ -19,4 +16,4 @@
   rescue:
     - name: Refresh | Say that they are out of date
       ansible.builtin.debug:
-        msg: The targets in {{ __vllm_monitoring_targets }} could not be brought up to date. Run the monitoring playbook.
+        msg: The targets in {{ __vllm_monitoring_vars.dir }} could not be brought up to date. Run the monitoring playbook.

@@ -1,7 +1,7 @@
 ---
 __vllm_monitoring_vars: "{{ lookup('modelops.vllm._variables', 'vllm_monitoring') }}"
 
-__vllm_monitoring_targets: "{{ __vllm_monitoring_vars.dir }}/vllm-targets.json"
+__vllm_monitoring_targets: "{{ __vllm_monitoring_place.dir }}/vllm-targets.json"
 __vllm_monitoring_seen: >-
   {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__vllm_monitoring_found') | map('default')) | selectattr(1)) }}
 
@@ -13,6 +13,3 @@ __vllm_monitoring_own_files:
   - 3c6623fc768a93363d38cea1f6c1327133839dcecd045d52ea058a4ad95d3baa  # the rules of 0.5.0
   - 885e57dbff075043c6aeee30bff551504479b13e67a1fcfd028bec20a97abb31  # the dashboard of 0.5.0
 __vllm_monitoring_current: "{{ __vllm_monitoring_survey.services.values() | map(attribute='record.current') }}"
-
-# When it delegates, Ansible would put the asking host's name into an address that is made from inventory_hostname.
-__vllm_monitoring_address: "{{ hostvars[__vllm_monitoring_vars.host].ansible_host | default(__vllm_monitoring_vars.host) }}"

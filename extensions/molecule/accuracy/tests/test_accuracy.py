@@ -13,7 +13,7 @@ def pivot(**serve):
 
 
 def figures(run):
-    print(run.output[run.output.rindex("Print the gate table") :])
+    print(run.hosts[HOST.name]["gates"]["quality"])
     return run.hosts[HOST.name]["quality"]["tasks"]["dataset"]
 
 
@@ -31,7 +31,7 @@ def test_the_same_model_twice_passes():
 
 def test_a_damaged_model_is_rolled_back_on_accuracy_alone():
     with Poller(gateway(HOST), pause=2) as client:
-        run = pivot(**{"hf-overrides": {"rms_norm_eps": 3}, "served-model-name": "damaged"})
+        run = pivot(**{"hf-overrides": {"rms_norm_eps": 2.5}, "served-model-name": "damaged"})
 
     assert run.outcomes == ["rolled back"], run
     gates = run.hosts[HOST.name]["gates"]

@@ -145,10 +145,14 @@ def test_it_settles_and_the_other_playbooks_see_every_service(tmp_path):
 
 def test_an_overcommitted_host_is_refused_with_the_arithmetic():
     done = run(
-        "pivot", vllm_pivot_services={**SERVICES, "more": {"model": "green", "serve": {"served-model-name": "x"}}}
+        "pivot",
+        vllm_pivot_services={
+            **SERVICES,
+            "more": {"model": "green", "serve": {"served-model-name": "x", "gpu-memory-utilization": 0.94}},
+        },
     )
     assert outcomes(done)["more"] == "refused", done
-    assert "more needs 4 whole" in done.output
+    assert "more needs 0.94 of 4" in done.output
 
 
 def test_after_a_reboot_those_that_share_a_card_start_in_turn():

@@ -35,7 +35,7 @@ print(json.dumps([
 
 def pivot(**variables):
     done = Run("pivot", INVENTORY, vllm_pivot_services=SERVICES, **variables).wait()
-    print(done.output[done.output.rfind("Print the gate table") :])
+    print(done.output[done.output.rfind("\nhost  ") :].partition("\nok: ")[0])
     assert done.status == 0, done
     return done.hosts[HOST.name]["services"]
 

@@ -113,7 +113,7 @@ class Client:
             inherited = {
                 name: value for name, value in inherited.items() if SHARED.fullmatch(name) and "@" not in value
             }
-        env = {**inherited, "HOME": home, "CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1"}
+        env = {**inherited, "HOME": home, "CUDA_VISIBLE_DEVICES": "", "PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1"}
         env["OPENAI_API_KEY"] = self.endpoint.api_key or ""
         if self.endpoint.is_local:
             env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}

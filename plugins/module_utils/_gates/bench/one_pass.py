@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from ..._base import bounded, fs
 from ..._base.errors import Refusal
 from ..._spec.workload import Workload
 from ..endpoint import NoAnswer
@@ -22,6 +24,7 @@ BACKENDS = {
 }
 # A request takes milliseconds, so a point needs more of them to be steady.
 MORE_REQUESTS = 8
+FAST, TOKENIZER = "tokenizer.json", bounded.Limits(mebibytes=128, values=5_000_000)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,18 @@ class OnePass(Client):
         }
 
     def _load(self, shape: Shape, requests: int, scratch: Path) -> dict[str, Any]:
-        return {**BACKENDS[self.workload], "random-input-len": shape.input_len}
+        return {**BACKENDS[self.workload], "random-input-len": shape.input_len, "tokenizer": self._unpadded(scratch)}
+
+    def _unpadded(self, scratch: Path) -> str:
+        """An encoder's tokenizer may pad or cut every text to one length, and vllm-rs then cannot make a prompt."""
+        source, copy = Path(self.tokenizer), scratch / "tokenizer"
+        settings = bounded.read_json(source / FAST, TOKENIZER) if (source / FAST).is_file() else {}
+        if not (settings.get("padding") or settings.get("truncation")):
+            return self.tokenizer
+        for path in (path for path in source.iterdir() if path.suffix in (".json", ".txt", ".model", ".py")):
+            fs.write(copy / path.name, path.read_bytes())
+        fs.write(copy / FAST, json.dumps({**settings, "padding": None, "truncation": None}))
+        return str(copy)
 
     def _transcribe(self, shape: Shape, requests: int, deadline: float) -> dict[str, Any]:
         """vLLM's clients would need a dataset of speech from the Hub. A word of the clip counts as a token."""
