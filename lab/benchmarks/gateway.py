@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import http.client
 import json
 import time
@@ -22,25 +23,46 @@ def run() -> None:
     with fleet_of(1, ON_THE_STANDIN) as fleet:
         fleet.pivot(vllm_pivot_env={"STANDIN_TOKEN_SECONDS": TOKEN_SECONDS})
         (host,) = fleet.hosts
-        ports = (record(host)["current"]["replicas"][0]["port"], GATEWAY_PORT)
+        _compare(host, "one service")
+        fleet.pivot(service="other", vllm_pivot_extra_serve={"served-model-name": "other"})
+        _compare(host, "routing by name")
+        show(f"its memory with {STREAMS} bodies of 400 kB in flight", f"{_memory_under_large_bodies(host):.0f} MiB")
 
-        # The two arms take turns, so that a busy moment on the machine falls on both.
-        direct, through = map(median, zip(*([_round_trip(host, port) for port in ports] for _ in range(REQUESTS))))
-        show("median request, direct and through the gateway", f"{direct:.2f}, {through:.2f} ms")
-        show("added", f"{through - direct:.2f} ms", "under 1 ms", is_met=through - direct < 1)
 
-        direct, through = map(median, zip(*([_throughput(host, port) for port in ports] for _ in range(ROUNDS))))
-        show(f"{STREAMS} streams, direct and through the gateway", f"{direct:.0f}, {through:.0f} tok/s")
-        show("kept", f"{through / direct:.1%}", "at least 97%", is_met=through / direct >= 0.97)
+def _compare(host: Host, what: str) -> None:
+    ports = (record(host)["current"]["replicas"][0]["port"], GATEWAY_PORT)
+    # The two arms take turns, so that a busy moment on the machine falls on both.
+    direct, through = map(median, zip(*([_round_trip(host, port) for port in ports] for _ in range(REQUESTS))))
+    show(f"{what}: median request, direct and through", f"{direct:.2f}, {through:.2f} ms")
+    show("  added", f"{through - direct:.2f} ms", "under 1 ms", is_met=through - direct < 1)
+
+    direct, through = map(median, zip(*([_throughput(host, port) for port in ports] for _ in range(ROUNDS))))
+    show(f"{what}: {STREAMS} streams, direct and through", f"{direct:.0f}, {through:.0f} tok/s")
+    show("  kept", f"{through / direct:.1%}", "at least 97%", is_met=through / direct >= 0.97)
 
 
 def _round_trip(host: Host, port: int) -> float:
     began = time.perf_counter()
-    connection = http.client.HTTPConnection(host.address, port, timeout=10)
-    connection.request("GET", "/v1/models")
-    json.load(connection.getresponse())["data"]
-    connection.close()
+    with contextlib.closing(http.client.HTTPConnection(host.address, port, timeout=10)) as connection:
+        connection.request("POST", "/v1/completions", '{"prompt": "Hello", "max_tokens": 0, "model": "default"}')
+        json.load(connection.getresponse())["choices"]
     return (time.perf_counter() - began) * 1000
+
+
+def _memory_under_large_bodies(host: Host) -> float:
+    """Each body lacks its last byte, so that the gateway has to hold all of them."""
+    body = json.dumps({"prompt": "a" * 400_000, "max_tokens": 0, "model": "default"}).encode()
+    with contextlib.ExitStack() as stack:
+        connections = [http.client.HTTPConnection(host.address, GATEWAY_PORT, timeout=60) for _ in range(STREAMS)]
+        for each in connections:
+            stack.callback(each.close)
+            each.request("POST", "/v1/completions", body[:-1], {"Content-Length": str(len(body))})
+        time.sleep(1)
+        kibibytes = max(map(int, shell(host, "ps --no-headers -o rss -u vllm-gateway").split()))
+        for each in connections:
+            each.send(body[-1:])
+            json.load(each.getresponse())["choices"]
+    return kibibytes / 1024
 
 
 def _throughput(host: Host, port: int) -> float:

@@ -16,10 +16,10 @@ UNDECLARED = "it is not declared in vllm_pivot_services"
 def among(fleet: Fleet, hosts: Fleet, asked_for: str) -> dict[str, Attempt]:
     """`fleet` is one service on each host that has it, and `hosts` the whole run."""
     first = next(iter(fleet.values()))
-    is_declared = any(each.wants["state"] == "present" for each in fleet.values())
+    is_declared = any(each.wants.get("state") == "present" for each in fleet.values())
     if asked_for not in ("", DEFAULT_SERVICE):
         if not any(
-            each.spec or each.wants["state"] in ("present", "absent") or _is_known(each) for each in fleet.values()
+            each.spec or each.wants.get("state") in ("present", "absent") or _is_known(each) for each in fleet.values()
         ):
             known = sorted({name for each in fleet.values() for name in each.observed.services})
             cause = f"No host of this run has a service {asked_for}.{suggestion(asked_for, known)}"
@@ -28,7 +28,9 @@ def among(fleet: Fleet, hosts: Fleet, asked_for: str) -> dict[str, Attempt]:
         elsewhere = {
             host: replace(each.ends(Outcome.UNCHANGED, "this host does not have that service"), spec=None)
             for host, each in fleet.items()
-            if not _is_known(each) and each.wants["state"] in ("", "undeclared") and (is_declared or not each.spec)
+            if not _is_known(each)
+            and each.wants.get("state") not in ("present", "absent")
+            and (is_declared or not each.spec)
         }
         return {**_without_a_model(fleet), **elsewhere}
     if first.command == Command.ROLLBACK and not (
@@ -43,7 +45,7 @@ def among(fleet: Fleet, hosts: Fleet, asked_for: str) -> dict[str, Attempt]:
 
 def _without_a_model(fleet: Fleet) -> dict[str, Attempt]:
     def left(attempt: Attempt) -> Attempt:
-        reasons = [UNDECLARED] if attempt.wants["state"] == "undeclared" else []
+        reasons = [UNDECLARED] if attempt.wants.get("state") == "undeclared" else []
         return replace(attempt.ends(Outcome.UNCHANGED, *reasons), plan=Plan(reasons=reasons))
 
     return {
@@ -51,7 +53,7 @@ def _without_a_model(fleet: Fleet) -> dict[str, Attempt]:
         for host, each in fleet.items()
         if each.command in WISHING
         and not each.spec
-        and (each.wants["state"] != "absent" or each.command != Command.PIVOT)
+        and (each.wants.get("state") != "absent" or each.command != Command.PIVOT)
     }
 
 

@@ -88,7 +88,7 @@ def _described(fleet: Fleet) -> str:
 
 
 def _pivot(run: Run, fleet: Fleet) -> Fleet:
-    leaving = _planned({host: each for host, each in fleet.items() if each.wants["state"] == "absent"})
+    leaving = _planned({host: each for host, each in fleet.items() if each.wants.get("state") == "absent"})
     staying = {host: each for host, each in fleet.items() if host not in leaving}
     removals = {host: each.ends(Outcome.STAGED if each.before else Outcome.UNCHANGED) for host, each in leaving.items()}
     return {**removals, **(_changed(run, staying) if staying else {})}
@@ -301,10 +301,10 @@ def _resolved(run: Run, fleet: Fleet) -> Fleet:
 def _planned(fleet: Fleet) -> Fleet:
     def planned(attempt: Attempt) -> Attempt:
         is_compared = attempt.command in (Command.PIVOT, Command.STATUS)
-        is_absent = attempt.command == Command.REMOVE or (is_compared and attempt.wants["state"] == "absent")
+        is_absent = attempt.command == Command.REMOVE or (is_compared and attempt.wants.get("state") == "absent")
         desired = Desired(attempt.spec, attempt.release, is_absent, attempt.place.group, attempt.settings)
         found = plan({attempt.service: desired}, attempt.observed)[attempt.service]
-        if attempt.command == Command.STATUS and attempt.wants["state"] == "undeclared" and attempt.before:
+        if attempt.command == Command.STATUS and attempt.wants.get("state") == "undeclared" and attempt.before:
             found = replace(found, reasons=[*found.reasons, bystanders.UNDECLARED])
         return replace(attempt, plan=found, fingerprint=desired.fingerprint)
 
