@@ -31,7 +31,7 @@ test-system:
 	@scripts/check-machine 30
 	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready .venv-prometheus/promtool
 	@scripts/need bubblewrap
-	@scripts/together 'scripts/journeys .venv-newest rollout groups' \
+	@scripts/together 'scripts/journeys .venv-newest rollout groups services' \
 		'$(MAKE) --no-print-directory ansible-lint sanity system-pytest scenario NAME=contract && scripts/journeys .venv default takeover awx'
 
 # Every scenario that `roles` leaves out, and that needs no GPU.

@@ -102,6 +102,12 @@ __vllm_awx_questions:
       - qwen3.8-27b
       - smollm2-135m
       - smollm2-360m
+  - &service
+    variable: service
+    question_name: Service
+    question_description: For hosts with several. Empty means every one, or only default if other answers describe a release.
+    type: text
+    required: false
   - &layout
     variable: layout
     question_name: Layout
@@ -164,6 +170,7 @@ controller_templates:
       name: Plan
       description: What to plan for.
       spec:
+        - *service
         - *model
         - *layout
         - *speculative
@@ -183,7 +190,7 @@ controller_templates:
     survey_spec: &release
       name: Release
       description: What the hosts should serve.
-      spec: [*model, *layout, *speculative, *engine, *revision, *reason]
+      spec: [*service, *model, *layout, *speculative, *engine, *revision, *reason]
 
   - <<: [*template, *on_hosts]
     name: vLLM pivot
@@ -194,6 +201,7 @@ controller_templates:
       name: Pivot
       description: What the hosts should serve.
       spec:
+        - *service
         - *model
         - *layout
         - *speculative
@@ -215,6 +223,7 @@ controller_templates:
       name: Rollback
       description: Where to go back to.
       spec:
+        - *service
         - *reason
         - variable: vllm_pivot_rollback_to
           question_name: Release
@@ -226,19 +235,25 @@ controller_templates:
     name: vLLM status
     description: Shows what each host serves, and any drift. It changes nothing.
     playbook: playbooks/status.yml
-    survey_enabled: false
+    survey_enabled: true
+    survey_spec: &which
+      name: Service
+      description: Which service it is about.
+      spec: [*service]
 
   - <<: [*template, *on_hosts]
     name: vLLM verify
     description: Runs the smoke and bench gates against what is live.
     playbook: playbooks/verify.yml
-    survey_enabled: false
+    survey_enabled: true
+    survey_spec: *which
 
   - <<: [*template, *on_hosts]
     name: vLLM evaluate
     description: Measures the accuracy of what is live, and compares it with the last release's.
     playbook: playbooks/evaluate.yml
-    survey_enabled: false
+    survey_enabled: true
+    survey_spec: *which
 
   - <<: [*template, *on_hosts]
     name: vLLM bisect
@@ -257,6 +272,7 @@ controller_templates:
           type: multiplechoice
           required: false
           choices: ["", model, start, smoke, bench, smoke again, quality]
+        - *service
         - *model
 
   - <<: [*template, *on_hosts]
@@ -264,7 +280,8 @@ controller_templates:
     description: Tries the newest nightly on a canary, and moves the fleet only if every gate passes on every host.
     playbook: playbooks/pivot.yml
     extra_vars: {engine: nightly, vllm_pivot_take_back: true, vllm_pivot_batches: [1, 2, 4, 8], vllm_pivot_reason: the nightly build}
-    survey_enabled: false
+    survey_enabled: true
+    survey_spec: *which
 
   - <<: [*template, *on_hosts]
     name: vLLM sweep
@@ -281,6 +298,7 @@ controller_templates:
           type: text
           required: true
           min: 1
+        - *service
         - *model
         - *engine
         - *revision
@@ -315,7 +333,7 @@ controller_templates:
     survey_spec:
       name: Drain
       description: Why it is needed.
-      spec: [*reason]
+      spec: [*service, *reason]
 
   - <<: [*template, *on_hosts]
     name: vLLM resume
@@ -325,7 +343,7 @@ controller_templates:
     survey_spec:
       name: Resume
       description: Why it is needed.
-      spec: [*reason]
+      spec: [*service, *reason]
 
   - <<: [*template, *on_hosts]
     name: vLLM restart
@@ -335,7 +353,7 @@ controller_templates:
     survey_spec:
       name: Restart
       description: Why it is needed.
-      spec: [*reason]
+      spec: [*service, *reason]
 
   - <<: [*template, *on_hosts]
     name: vLLM logs
@@ -346,6 +364,7 @@ controller_templates:
       name: Logs
       description: What to show.
       spec:
+        - *service
         - *lines
         - variable: vllm_pivot_logs_of
           question_name: Whose journal
@@ -362,13 +381,14 @@ controller_templates:
     survey_spec:
       name: History
       description: What to show.
-      spec: [*lines]
+      spec: [*service, *lines]
 
   - <<: [*template, *on_hosts]
     name: vLLM export
     description: Publishes the release that the hosts serve as a profile, in the artifact vllm_pivot_export.
     playbook: playbooks/export.yml
-    survey_enabled: false
+    survey_enabled: true
+    survey_spec: *which
 
   - <<: [*template, *on_hosts]
     name: vLLM monitoring

@@ -7,11 +7,11 @@ import subprocess
 import textwrap
 import zlib
 
-WORDS = "Good morning. How are you today? The weather is very nice."
+WORDS = "Good morning. How are you today?"
 
 
 def main() -> None:
-    spoken = subprocess.check_output(["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", WORDS])
+    spoken = subprocess.check_output(["espeak-ng", "-v", "en-us", "-s", "130", "--stdout", WORDS])
     convert = ["sox", "--no-dither", "-t", "wav", "-", "-r", "8000", "-b", "8", "-e", "unsigned", "-t", "raw", "-"]
     samples = subprocess.check_output(convert, input=spoken, stderr=subprocess.DEVNULL)
     print(

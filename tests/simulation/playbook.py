@@ -152,7 +152,9 @@ class Playbook:
         engine = next(kept, {"id": "own", "path": path, "version": adapters.VERSION, "source": path, "variant": ""})
         results = {"fit": {}, "engine": {"engine": engine}}
         self._step("finalize", host, results=results)
-        self._step("assemble", host, results={**results, "model": {"argv": to_argv(self.attempts[host].spec.serve)}})
+        serve = self.attempts[host].spec.serve
+        model = {"argv": to_argv(serve), "workload": serve.get("as-if-its-workload-were")}
+        self._step("assemble", host, results={**results, "model": model})
 
     def _switch(self, turn, batch, host, service):
         """switch.yml and switch_host.yml."""

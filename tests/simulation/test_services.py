@@ -159,3 +159,11 @@ def test_a_lost_record_and_lost_routes_come_back_for_all():
 def test_a_service_that_no_host_has_is_named():
     with three_services() as world:
         assert "Did you mean 'embed'" in repr(world.status(service="embedd"))
+
+
+def test_a_model_that_would_stop_chatting_is_refused_while_it_still_serves():
+    with three_services() as world:
+        before, serve = pids(world[0], "embed"), {"as-if-its-workload-were": "complete"}
+        playbook = world.play("pivot", service="embed", extra_serve=serve)
+        assert ("has no chat template" in repr(playbook), pids(world[0], "embed")) == (True, before), playbook
+        assert bring_into_line(world, service="embed", extra_serve=serve, waive=["same_work"]).outcomes == ["switched"]

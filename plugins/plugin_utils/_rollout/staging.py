@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils._base.checks import check
+from ...module_utils._base.checks import failure_message
 from ...module_utils._base.errors import Refusal
 from ...module_utils._engine import audio
+from ...module_utils._gates import waivers
+from ...module_utils._gates.model import succession
 from ...module_utils._spec.release import Release
 from ...module_utils._spec.workload import Workload
 from ...module_utils._weights.hub import aside
@@ -146,13 +148,12 @@ def _with_differences(run: Run, attempt: Attempt, target: Release) -> Attempt:
     if not attempt.before:
         return attempt
     old = attempt.before.release
-    if old.workload == Workload.EMBED and (old.model.repo, old.model.commit) != (
-        target.model.repo,
-        target.model.commit,
-    ):
-        detail = f"The vectors of {target.model.repo} at {target.model.commit[:12]} do not go with the stored ones."
-        warning = check("vectors", "warn", detail, "Rebuild every index that holds vectors from this service.")
-        attempt = attempt.with_gates({"model": [*attempt.gates.get("model", []), warning]})
+    # A rollback returns to what clients once had.
+    waived = attempt.wants["waive"] if attempt.spec else ["same_work"]
+    if found := waivers.apply(succession.checks(old, target), waived):
+        attempt = attempt.with_gates({"model": [*attempt.gates.get("model", []), *found]})
+    if cause := failure_message(found):
+        raise StepFailed(attempt, {"msg": cause, "checks": found})
     lock = run.arguments["results"].get("engine", {}).get("lock") if attempt.spec else None
     return replace(attempt, differences=differences.between(old, target, attempt.found.lock, lock))
 

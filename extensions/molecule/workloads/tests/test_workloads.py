@@ -4,15 +4,18 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint import Endpoint
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import arguments, suite
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from ansible_collections.modelops.vllm.plugins.module_utils._spec.deployment import Deployment
+from support import manual
 
 from lab.beside import serving_beside
 from lab.client import Poller
-from lab.drive import Run, gateway, put, shell
+from lab.drive import GATEWAY_PORT, Run, gateway, put, shell
 from lab.hosts import Host
+from lab.places import SSH_KEY
 
 HOST, INVENTORY = Host(16), Path(__file__).parents[1] / "inventory"
 SERVICES = {
@@ -91,3 +94,21 @@ def test_healthy_weights_pass_twenty_times_and_random_ones_fail(service, model, 
         found = statuses(service, url)
     assert (found[check], found["drift"]) == ("fail", "fail")
     assert Run("remove", INVENTORY, service=service).wait().outcomes == ["removed"]
+
+
+def test_the_guide(tmp_path):
+    names = {"gpu1.example.com:8000": f"{HOST.address}:{GATEWAY_PORT}", "gpu1.example.com": HOST.name}
+    names["{model: minimax-m2.5, layout: tp4}"] = json.dumps(SERVICES["default"])
+    operator, guide = manual.Operator(tmp_path, HOST), manual.sections("services.md", names)
+    operator.types(manual.sections("first-pivot.md", {})["Install"])
+    own = yaml.safe_load((INVENTORY / "group_vars/vllm.yml").read_text())
+    own["ansible_ssh_private_key_file"] = str(SSH_KEY)
+    (operator.folder / "inventory/fleet/lab.yml").write_text(yaml.safe_dump({"vllm": {"hosts": {HOST.name: own}}}))
+
+    operator.types(guide["Declare the services"])
+    chat, embedded, ranked = map(json.loads, operator.types(guide["Ask them"]).splitlines())
+    assert "Paris" in chat["choices"][0]["message"]["content"]
+    assert (len(embedded["data"][0]["embedding"]), ranked["results"][0]["index"]) == (384, 1)
+    assert "Rebuild every index" in operator.types(guide["Change one"])
+    operator.types(guide["Remove one"])
+    assert (current("embed")["release"]["name"], current("rerank")) == ("all-minilm-l12-v2", None)
