@@ -167,3 +167,14 @@ def test_a_model_that_would_stop_chatting_is_refused_while_it_still_serves():
         playbook = world.play("pivot", service="embed", extra_serve=serve)
         assert ("has no chat template" in repr(playbook), pids(world[0], "embed")) == (True, before), playbook
         assert bring_into_line(world, service="embed", extra_serve=serve, waive=["same_work"]).outcomes == ["switched"]
+
+
+@pytest.mark.parametrize(("drained", "outcome"), [({}, "drained"), ({"service": "default"}, "recorded")])
+def test_a_new_one_is_drained_if_the_whole_host_is(drained, outcome):
+    with World(1, 6) as world:
+        declare(world, default="blue", embed="small")
+        bring_into_line(world)
+        world.care("drain", **drained)
+        declare(world, default="blue", embed="small", rerank="tiny")
+        bring_into_line(world)
+        assert world.status(service="rerank").outcomes == [outcome]

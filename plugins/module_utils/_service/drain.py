@@ -32,6 +32,15 @@ def begin(store: ServiceStore, who: str, reason: str) -> None:
     gateway.turn_away(host, True)
 
 
+def inherit(store: ServiceStore) -> None:
+    """A service that joins a host on which all others are drained must not be the one that lets clients in."""
+    others = [store.host.of(each.release.service) for each in store.neighbours()]
+    if others and all(each.is_drained for each in others):
+        store.host.disk.write(store.host.drain_mark, store.host.disk.read(others[0].drain_mark))
+        gateway.persist(store.host, None)
+        gateway.turn_away(store.host, True)
+
+
 def end(store: ServiceStore) -> None:
     """The mark goes last, so that a host which still turns clients away never looks as if it served."""
     host = store.host

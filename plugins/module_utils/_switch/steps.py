@@ -15,7 +15,7 @@ from .._base.checks import Check, check, failure_message
 from .._base.errors import Refusal
 from .._base.events import Emit, Phase
 from .._gates.diagnose.reader import auto_fix_for
-from .._service import builds, evidence, gateway, liveness, reconcile, unit, unit_text
+from .._service import builds, drain, evidence, gateway, liveness, reconcile, unit, unit_text
 from .._service.host import Host
 from .._service.sharing import Neighbour
 from .._service.store import ServiceStore
@@ -65,6 +65,8 @@ class Steps:
         # Left on, a rollback to it would compare with nothing.
         release = replace(candidate.release, smoke={**candidate.release.smoke, "new_reference": False})
         candidate = replace(candidate, release=release, since=self.host.clock.stamp())
+        if not self.current:
+            drain.inherit(self.store)
         self.store.commit(candidate)  # from here on, the switch has happened
         takeover.retire(self.host, candidate.took_over)
         self.moves.make_permanent(candidate)

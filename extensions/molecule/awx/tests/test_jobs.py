@@ -98,6 +98,19 @@ def test_what_was_planned_ships_although_the_nightly_and_the_branches_move(awx, 
         assert stored.lost_keys(f"artifacts/{name}.json", jobs[name].artifacts) == []
 
 
+def test_the_workflow_moves_and_returns_one_service_of_two(awx, first):
+    assert awx.launch("vLLM pivot", service="other", model=SMALL, layout="tp2").outcomes == ["switched"] * 2
+    before = [current(host) for host in HOSTS]
+
+    jobs = awx.rollout(lambda node: node != "approve-fleet", service="other", model=SMALL, layout="tp1")
+
+    assert (jobs["canary"].outcomes, jobs["rollback"].outcomes) == (["switched", "staged"], ["switched", "unchanged"])
+    assert f"{SMALL} tp2" in jobs["rollback"].rows[CANARY.name]["services"]["other"]["serving"]
+    assert [current(host) for host in HOSTS] == before
+    removal = awx.run({**TEMPLATES["vLLM pivot"], "playbook": "playbooks/remove.yml"}, {"service": "other"})
+    assert removal.outcomes == ["removed"] * 2
+
+
 def test_a_failed_fleet_returns_the_canary_and_not_the_host_that_rolled_itself_back(awx, staged):
     before = [current(host) for host in HOSTS]
     seen = {}

@@ -162,6 +162,14 @@ def test_after_a_reboot_those_that_share_a_card_start_in_turn():
     assert lines.splitlines() == ["non-default args", "Starting vLLM server"] * 2
 
 
+@pytest.mark.parametrize("service", ["default", "right"])
+def test_one_that_joins_a_drained_host_is_drained(service):
+    assert (run("remove", service=service).status, run("drain").status, run("pivot").status) == (0, 0, 0)
+    assert chat(service) == 503
+    assert set(outcomes(run("resume")).values()) == {"resumed"}
+    assert chat(service) in ("blue", "acme/right")
+
+
 def test_an_absent_one_is_removed():
     services = {**SERVICES, "right": {"state": "absent"}}
     assert outcomes(run("pivot", "--check", vllm_pivot_services=services))["right"] == "would remove"
