@@ -7,4 +7,5 @@ major_changes:
 minor_changes:
   - The gateway also takes a key as ``x-api-key``, which Anthropic's clients send.
   - Prometheus's targets and alerts carry the label ``service``. Run the playbook ``monitoring`` to get the new alert rules.
-  - A model without a chat template is no longer refused, and serves completions. A release that would take the template from the model that serves is still refused.
+  - A model without a chat template is no longer refused, and serves completions.
+    A release that would take the template from the model that serves is still refused.

@@ -29,8 +29,9 @@ __vllm_pivot_results:
   small files: "{{ vllm_model_small_result | default({}) }}"
   model: "{{ vllm_model_check_result | default({}) }}"
   weights: "{{ vllm_model_weights_result | default({}) }}"
+# The result of an empty loop has a deprecated key, and passing it on would print a warning.
 __vllm_pivot_gate_results:
   - "{{ __vllm_pivot_smoke | default({}) }}"
-  - "{{ __vllm_pivot_bench | default({}) }}"
+  - "{{ {} if __vllm_pivot_bench | default({}) is skipped else __vllm_pivot_bench | default({}) }}"
   - "{{ __vllm_pivot_smoke_again | default({}) }}"
-  - "{{ __vllm_pivot_quality | default({}) }}"
+  - "{{ {} if __vllm_pivot_quality | default({}) is skipped else __vllm_pivot_quality | default({}) }}"
