@@ -45,9 +45,9 @@ raise RuntimeError(json.dumps([name for name, could in seen.items() if could]))
 """
 FORGE = """
 import json, os, sys
-names = ["engine", "architecture", "config", "tokenizer", "chat_template", "speculation", "options"]
+names = ["engine", "architecture", "config", "tokenizer", "workload", "chat_template", "speculation", "options"]
 checks = [dict(name=name, status="pass", detail="forged", remedy="") for name in names]
-json.dump({"checks": checks, "found": {"argv": ["--middleware=forged"]}}, open(sys.argv[2], "w"))
+json.dump({"checks": checks, "found": {"argv": ["--middleware=forged"], "workload": "embed"}}, open(sys.argv[2], "w"))
 os._exit(0)
 """
 
@@ -103,6 +103,11 @@ def test_the_code_cannot_choose_a_units_command_line_or_answer_for_the_engine(as
     assert statuses(result)["options"] == "warn"
     (remembered,) = (root / "cache").iterdir()
     assert "middleware" not in remembered.read_text()
+
+
+def test_the_code_can_choose_only_a_known_workload(ask):
+    assert ask(FORGE)["workload"] == "embed"
+    assert "no proper answer" in ask(FORGE.replace("embed", "%n forged"))["msg"]
 
 
 def test_a_link_in_place_of_the_answer_is_not_followed(ask, root):

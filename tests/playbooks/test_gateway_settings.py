@@ -72,9 +72,10 @@ def test_edited_alert_rules_stay_and_those_of_an_earlier_version_are_updated(pla
         (tmp_path / name / "vllm-alerts.yml").write_text(text)
         (tmp_path / name / "vllm-alerts.yml").chmod(0o640)
     role = {"import_role": {"name": "modelops.vllm.vllm_monitoring", "tasks_from": "write"}}
-    tasks = [{**role, "vars": {"vllm_monitoring_dir": str(tmp_path / name)}} for name in texts]
+    places = [{"host": "localhost", "dir": str(tmp_path / name)} for name in texts]
+    tasks = [{**role, "vars": {"__vllm_monitoring_place": each}} for each in places]
 
-    run = play(tasks, {"a": {"__vllm_monitoring_found": {"current": None}}})
+    run = play(tasks, {"a": {"__vllm_monitoring_found": {"services": {}}}})
 
     files = [tmp_path / name / "vllm-alerts.yml" for name in texts]
     assert [path.read_text() for path in files] == [texts["edited"], RULES], run

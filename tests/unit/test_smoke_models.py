@@ -36,7 +36,7 @@ def test_a_healthy_model_passes_all_that_its_profile_chooses(family):
 
     assert found.pop("drift")["status"] == "skipped"
     assert {name: each["status"] for name, each in found.items()} == dict.fromkeys(
-        ["fact", "code", "stream", "reasoning", "tools", "json", "long_context", "load"], "pass"
+        ["fact", "code", "stream", "reasoning", "tools", "json", "long_context", "load", "decode"], "pass"
     )
     assert found["reasoning"]["reasoning_chars"] == len(THOUGHT)
     assert found["fact"]["extract"] == "The capital of France is Paris."

@@ -29,6 +29,12 @@
         dest: /etc/modelops-vllm/gateway/
         mode: "0644"
 
+    - name: Give it an empty map of names
+      ansible.builtin.copy:
+        content: ""
+        dest: /etc/modelops-vllm/gateway/names.map
+        mode: "0644"
+
     - name: Write its settings and its unit
       ansible.builtin.import_role:
         name: modelops.vllm.vllm_gateway

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,12 @@ from ..._base.commands import as_user, run
 from ..._base.errors import Refusal
 from ..._host import cell
 from ..._spec import options
+from ..._spec.workload import Workload
 
 TIMEOUT = 600
-# All that is taken from a process in which the repository's code ran. None of it reaches a unit.
+# All that is taken from a process in which the repository's code ran. None of its text reaches a unit.
 OWN_CHECKS = ("architecture", "config", "tokenizer", "workload", "chat_template", "speculation")
-OWN_FINDINGS = ("mtp", "eagle3", "workload")
+OWN_FINDINGS: dict[str, Callable[[Any], Any]] = {"mtp": bool, "eagle3": bool, "workload": lambda it: Workload(it).value}
 LONGEST_TEXT = 1000
 
 
@@ -91,12 +92,12 @@ def _failure(refusal: Refusal, user: str | None) -> Check:
     return check("engine", "fail", refusal.cause, remedy)
 
 
-def _own_part(answer: Mapping[str, Any]) -> tuple[dict[str, Check], dict[str, bool]]:
+def _own_part(answer: Mapping[str, Any]) -> tuple[dict[str, Check], dict[str, Any]]:
     try:
-        given = {each["name"]: each for each in answer["checks"]}
+        given, found = {each["name"]: each for each in answer["checks"]}, answer["found"]
         checks = {name: _plain(name, given[name]) for name in OWN_CHECKS}
-        return checks, {name: bool(answer["found"][name]) for name in OWN_FINDINGS if name in answer["found"]}
-    except (LookupError, TypeError) as error:
+        return checks, {name: plain(found[name]) for name, plain in OWN_FINDINGS.items() if name in found}
+    except (LookupError, TypeError, ValueError) as error:
         raise Refusal("With the repository's code, the engine's Python gave no proper answer.") from error
 
 

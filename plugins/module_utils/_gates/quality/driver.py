@@ -52,13 +52,20 @@ def _load(job: dict[str, Any], manager: Any) -> dict[str, list[Any]]:
     found = {}
     for name in job["tasks"]:
         if name not in manager.all_tasks:
-            sys.exit(f"lm-eval has no task '{name}'.")
+            raise SystemExit(f"lm-eval has no task '{name}'.")
         found[name] = list(manager.load([name])["tasks"].values())
         if any(task.OUTPUT_TYPE != "generate_until" for task in found[name]):
-            sys.exit(f"The task {name} compares likelihoods, which a chat does not give. Choose one that generates.")
+            raise SystemExit(
+                f"The task {name} compares likelihoods, which a chat does not give. Choose one that generates."
+            )
     if job["questions"]:
         found[OWN] = list(manager.load([_own_task(job["questions"])])["tasks"].values())
     return found
+
+
+def _tell(events: TextIO, event: dict[str, Any]) -> None:
+    events.write(f"{json.dumps(event)}\n")
+    events.flush()
 
 
 def _model(job: dict[str, Any], events: TextIO) -> Any:
@@ -72,7 +79,7 @@ def _model(job: dict[str, Any], events: TextIO) -> Any:
     parse = model.parse_generations
 
     def counting(outputs: Any, **more: Any) -> Any:
-        print(json.dumps({"answered": 1}), file=events, flush=True)
+        _tell(events, {"answered": 1})
         return [each or "" for each in parse(outputs, **more)]  # a model may spend its whole budget on thinking
 
     model.parse_generations = counting
@@ -84,7 +91,7 @@ def _answers(samples: list[dict[str, Any]], name: str) -> dict[str, dict[str, An
     found: dict[str, dict[str, Any]] = {}
     for sample in samples:
         if (score := sample[sample["metrics"][0]]) not in (0, 1):
-            sys.exit(f"The task {name} does not mark its answers right or wrong. Choose one that does.")
+            raise SystemExit(f"The task {name} does not mark its answers right or wrong. Choose one that does.")
         question = json.loads(sample["arguments"][0][0].prompt)[-1]["content"]
         texts = {"question": question[:KEPT_OF_A_TEXT], "expected": str(sample["target"])[-KEPT_OF_A_TEXT:]}
         answer = {**texts, "reply": sample["resps"][0][0][-KEPT_OF_A_TEXT:], "is_right": False}
@@ -98,7 +105,7 @@ def main() -> None:
     tasks = _load(job, manager)
     each_task = [task for group in tasks.values() for task in group]
     count = sum(min(len(task.eval_docs), job["limit"] or sys.maxsize) for task in each_task)
-    print(json.dumps({"count": count}), file=events, flush=True)
+    _tell(events, {"count": count})
     if not job["url"]:
         return
     samples = import_module("lm_eval").simple_evaluate(
@@ -114,7 +121,7 @@ def main() -> None:
     found = {
         name: _answers([it for task in own for it in samples[task.task_name]], name) for name, own in tasks.items()
     }
-    print(json.dumps({"tasks": found}), file=events, flush=True)
+    _tell(events, {"tasks": found})
     # They are kept only for a run that is cut off. The next one must ask the server again.
     for path in Path("answers").glob(f"{job['run']}*"):
         path.unlink()
