@@ -36,7 +36,7 @@ def assert_passed_every_check(deployment):
     # The first release of its weights has nothing to be compared with until it has taken the load.
     drift = gates["smoke"].pop()
     assert (drift["name"], drift["status"]) == ("drift", "skipped")
-    assert [check["name"] for check in gates["smoke"]] == ["fact", "code", "stream", "load"]
+    assert [check["name"] for check in gates["smoke"]] == ["fact", "code", "stream", "load", "decode"]
     assert gates["smoke again"][-1]["drift"] < 0.01
     assert {gate: {check["status"] for check in checks} for gate, checks in gates.items() if checks} == {
         gate: {"pass"} for gate in ("engine", "model", "weights", "start", "smoke", "bench", "smoke again")

@@ -81,7 +81,7 @@ def test_a_later_host_that_drifts_from_the_canary_stops_the_rollout_and_takes_th
     assert (drift["status"], drift["drift"]) == ("fail", 0.3)
     assert "on lab21" in drift["detail"]
     assert {check["name"]: check["status"] for check in others} == dict.fromkeys(
-        ["fact", "code", "stream", "reasoning", "tools", "json", "long_context", "load", "echo"], "pass"
+        ["fact", "code", "stream", "reasoning", "tools", "json", "long_context", "load", "decode", "echo"], "pass"
     )
     assert others[-1]["extract"] == "You said: Say {{ 6 * 7 }}"
     blue, green = record(fleet.hosts[0])["current"], record(fleet.hosts[0])["history"][0]

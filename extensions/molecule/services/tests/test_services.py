@@ -144,13 +144,8 @@ def test_it_settles_and_the_other_playbooks_see_every_service(tmp_path):
 
 
 def test_an_overcommitted_host_is_refused_with_the_arithmetic():
-    done = run(
-        "pivot",
-        vllm_pivot_services={
-            **SERVICES,
-            "more": {"model": "green", "serve": {"served-model-name": "x", "gpu-memory-utilization": 0.94}},
-        },
-    )
+    more = {"model": "green", "gpus": [4, 5, 6, 7], "serve": {"served-model-name": "x", "gpu-memory-utilization": 0.94}}
+    done = run("pivot", vllm_pivot_services={**SERVICES, "more": more})
     assert outcomes(done)["more"] == "refused", done
     assert "more needs 0.94 of 4" in done.output
 
