@@ -37,7 +37,7 @@ def apply(api, site):
     # There is no TLS here, yet each request would load every certificate of the machine.
     env.update(CONTROLLER_VERIFY_SSL="false", SSL_CERT_FILE=os.devnull)
     with serving(api) as url:
-        env.update(CONTROLLER_HOST=url, CONTROLLER_OAUTH_TOKEN="secret")
+        env.update(CONTROLLER_HOST=url, CONTROLLER_OAUTH_TOKEN="secret", ANSIBLE_STDOUT_CALLBACK="default")
         return subprocess.run(
             command, cwd=CHECKOUT, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
         )

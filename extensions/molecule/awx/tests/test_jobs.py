@@ -125,7 +125,8 @@ def test_a_failed_fleet_returns_the_canary_and_not_the_host_that_rolled_itself_b
     staged.update({**jobs["plan"].artifacts, **jobs["stage"].artifacts})
 
     assert [name for name, job in jobs.items() if not job.succeeded] == ["fleet", "stopped"], jobs
-    assert seen["canary"] == ((OLD, {"lab/large": OLD}), "tp4"), "unanswered, the engine and the commit are kept"
+    unanswered = (OLD, {"lab/large": OLD, "lab/draft": OLD})
+    assert seen["canary"] == (unanswered, "tp4"), "the engine, the commit and the speculation are kept"
     assert jobs["fleet"].outcomes == ["unchanged", "rolled back"]
     assert jobs["rollback"].outcomes == ["switched", "unchanged"]
     assert [current(host)["id"] for host in HOSTS] == [each["id"] for each in before]
@@ -139,7 +140,7 @@ def test_another_model_or_another_release_than_the_approved_one_is_refused(awx, 
 
     model = awx.run(pivot, {**given, "model": SMALL}, only)
     assert not model.succeeded
-    assert f"The plan was for {LARGE} (lab/large)" in " ".join(model.stdout.split()), model
+    assert f"The plan was for {LARGE} (lab/draft, lab/large)" in " ".join(model.stdout.split()), model
 
     other = {CANARY.name: {**staged["vllm_pivot_staged"][CANARY.name], "after": "another"}}
     release = awx.run(pivot, {**given, "vllm_pivot_staged": other}, only)
@@ -178,7 +179,7 @@ def test_the_other_templates(awx):
     prune = awx.run(TEMPLATES["vLLM prune"], {"vllm_pivot_prune_keep": ""}, only)
     assert (prune.succeeded, prune.outcomes) == (True, ["unchanged"]), prune
     kept = shell(CANARY, "ls -d /opt/modelops-vllm/hub/*/snapshots/* | grep -o 'draft\\|large\\|small'")
-    assert kept.split() == ["draft", "large", "small"], "the last different model stays too"
+    assert kept.split() == ["draft", "large", "small", "small"], "the last other model and a removed service's stay too"
 
     status = awx.launch("vLLM status", only)
     assert status.rows[CANARY.name]["serving"].startswith(f"{LARGE} tp4"), status
