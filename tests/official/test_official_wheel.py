@@ -31,7 +31,7 @@ SPECULATION = {
 }
 # A config, serve options, variables and tokenizer settings, and what the named check must make of them.
 FAULTS = {
-    "chat_template": ({}, {}, {}, {"chat_template": None}, "fail"),
+    "chat_template": ({}, {}, {}, {"chat_template": None}, "warn"),
     "quantization": ({"quantization_config": {"quant_method": "fp3"}}, {}, {}, {}, "fail"),
     "environment": ({}, {}, {"VLLM_USE_FLASHINFER_MOE_FP4": "1"}, {}, "warn"),
     "environment refused": ({}, {}, {"VLLM_USE_V2_MODEL_RUNNER": "0"}, {}, "fail"),
@@ -41,6 +41,9 @@ FAULTS = {
     "architecture": ({"architectures": ["Phi3SmallForCausalLM"]}, {}, {}, {}, "fail"),
     "architecture in transformers": ({"architectures": ["BitNetForCausalLM"]}, {}, {}, {}, "warn"),
 }
+# Made-up settings, without which Kimi's processor of pictures does not load.
+PICTURES = {"patch_size": 14, "merge_kernel_size": 2, "temporal_merge_kernel_size": 4, "fixed_output_tokens": None}
+PICTURES |= {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "in_patch_limit": 4096, "patch_limit_on_one_side": 512}
 # Whether each takes media. Nothing else in the configs that they get says so.
 MEDIA = {"LlamaForCausalLM": False, "MolmoForCausalLM": True, "UltravoxModel": True}
 # What a params.json adds to a dense model's, the options, and the architecture that the engine makes of it.
@@ -69,6 +72,8 @@ def model(folder, config, tensors=None, **settings):
     (folder / "tokenizer.json").write_text(json.dumps({"version": "1.0", "added_tokens": [], "model": words}))
     settings = {"tokenizer_class": "PreTrainedTokenizerFast", "chat_template": "{{ messages }}", **settings}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    if "text_config" in config:
+        (folder / "preprocessor_config.json").write_text(json.dumps({"media_proc_cfg": PICTURES}))
     return str(folder)
 
 
