@@ -64,7 +64,8 @@ def section(service: str, deployment: Deployment | None, *, is_drained: bool = F
     lines += [] if is_default else ["global", f"    tune.bufsize {BUFFER}"]
     lines += [f"backend {backend(service)}", "    balance leastconn", *([] if is_default else _rules(service))]
     lines += [f"    use-server {slot} if {{ var(txn.replica) -m str {slot} }}" for slot in SLOTS]
-    lines += [f"    server {slot} {targets(deployment).get(slot, '127.0.0.1:1 disabled')}" for slot in SLOTS]
+    routes = targets(deployment)
+    lines += [f"    server {slot} {routes.get(slot, '127.0.0.1:1 disabled')}" for slot in SLOTS]
     return "\n".join([*lines, *(["global", f"    set-var {drained} int(1)"] if is_drained else [])]) + "\n"
 
 
