@@ -24,6 +24,19 @@ def shard(sizes: Mapping[str, int], *, with_data: bool = True) -> bytes:
     return len(text).to_bytes(8, "little") + text + bytes(end * with_data)
 
 
+def lora(base: str, *, hidden: int = 576, layer: int = 0, rank: int = 4, fill: bytes = b"\1") -> dict[str, bytes]:
+    """The files of an adapter, by default with SmolLM2-135M's width."""
+    header, size = {}, hidden * rank
+    for number, (side, shape) in enumerate({"A": [rank, hidden], "B": [hidden, rank]}.items()):
+        name = f"base_model.model.model.layers.{layer}.self_attn.q_proj.lora_{side}.weight"
+        header[name] = {"dtype": "U8", "shape": shape, "data_offsets": [number * size, (number + 1) * size]}
+    text, config = json.dumps(header).encode(), {"peft_type": "LORA", "r": rank, "base_model_name_or_path": base}
+    return {
+        "adapter_config.json": json.dumps(config).encode(),
+        "adapter_model.safetensors": len(text).to_bytes(8, "little") + text + fill * 2 * size,
+    }
+
+
 def tiny(repo: str, shards: int = 2) -> dict[str, bytes]:
     """The files of a repository. Like MiniMax-M2.5's, the shards count from 0 and name a total of one too many."""
     tensors = {

@@ -26,6 +26,7 @@ def main() -> None:
     parser.add_argument("--host", required=True)
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--served-model-name", nargs="+", required=True)
+    parser.add_argument("--lora-modules", nargs="+", type=json.loads, default=[])
     parser.add_argument("--max-num-seqs", type=int, default=1024)
     parser.add_argument("--nnodes", type=int, default=1)
     parser.add_argument("--master-addr")
@@ -55,7 +56,13 @@ def main() -> None:
     print(f"INFO Starting vLLM server on http://{options.host}:{options.port}", flush=True)
     token_seconds = float(os.environ.get("STANDIN_TOKEN_SECONDS", "0.005"))
     server = Server(names, lambda: "freeze" if is_whole and not is_whole() else fault(), token_seconds)
+    server.adapters = {each["name"]: _changes_scores(Path(each["path"])) for each in options.lora_modules}
     asyncio.run(server.serve(options.host, options.port))
+
+
+def _changes_scores(adapter: Path) -> bool:
+    """Unless its last tensor is zero."""
+    return any((adapter / "adapter_model.safetensors").read_bytes()[-16:])
 
 
 def _start(fault: str, max_num_seqs: int) -> None:

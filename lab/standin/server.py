@@ -25,6 +25,7 @@ class Server:
         self.token_seconds = token_seconds
         self.prefill_seconds = prefill_seconds
         self.generated = 0
+        self.adapters: dict[str, bool] = {}  # whether each changes the scores
 
     async def serve(self, host: str, port: int) -> None:
         async with await asyncio.start_server(self._connection, host, port, backlog=2048) as server:
@@ -68,8 +69,10 @@ class Server:
             os._exit(0)
         if fault == "freeze":
             await asyncio.sleep(86400)
+        name = request["model"] if request.get("model") in self.adapters else self.names[0]
+        fault = fault or "drifted" * self.adapters.get(name, False)
         # Tests tell from these who answered.
-        reply: dict[str, Any] = {"model": self.names[0], "system_fingerprint": str(os.getpid())}
+        reply: dict[str, Any] = {"model": name, "system_fingerprint": str(os.getpid())}
         is_chat = "messages" in request
         is_load = not is_chat or request.get("ignore_eos")
         tokens = request.get("max_completion_tokens", request.get("max_tokens", 16)) if is_load else 8

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._base import waivers
 from ..module_utils._base.checks import failure_message
-from ..module_utils._gates import gpus_gate, waivers
+from ..module_utils._gates import gpus_gate
 from ..module_utils._host.hardware import Hardware
 from ..module_utils._module import PREDICTION_OPTIONS
 from ..module_utils._spec import options

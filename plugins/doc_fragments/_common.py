@@ -37,3 +37,17 @@ options:
     description: A mirror of the Hub. The default is E(HF_ENDPOINT), or else huggingface.co.
     type: str
 """
+
+    REGISTRY = r"""
+options:
+  logins:
+    description: For private registries of images. Without any, root's from C(skopeo login) are used.
+    type: list
+    elements: dict
+    default: []
+    version_added: 0.5.0
+    suboptions:
+      registry: {description: "Its host, and its port if it has one.", type: str, required: true}
+      username: {description: The account., type: str, required: true}
+      password: {description: Its password or token., type: str, required: true}
+"""

@@ -31,6 +31,18 @@ HUB_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+REGISTRY_OPTIONS: dict[str, dict[str, Any]] = {
+    "logins": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "registry": {"type": "str", "required": True},
+            "username": {"type": "str", "required": True},
+            "password": {"type": "str", "required": True, "no_log": True},
+        },
+    },
+}
 # Any login or query in these counts as a secret.
 ADDRESS_OPTIONS = ("endpoint", "index", "package_index", "pins", "python", "repo_id", "source", "url", "wheelhouse")
 WHERE_LOGINS_GO = "Put a login in root's .netrc, and a key or a token in the option that is meant for it."

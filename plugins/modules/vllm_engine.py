@@ -5,14 +5,16 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: vllm_engine
-short_description: Install a vLLM build into an environment of its own
+short_description: Install a vLLM build into a folder of its own
 description:
   - Installs with C(uv), compiles the bytecode, and moves the environment into place only when it is complete.
+  - A container image is pulled by its digest with C(skopeo), and unpacked with C(umoci). O(pins) do not apply to it.
   - Refuses a build whose CUDA does not suit its torch or the driver, or whose compiled extension does not load.
   - An engine that is already there is never changed. Files that someone else changed in it are named.
   - The work runs in the background, outlives a lost connection, and shows its progress.
 requirements:
   - uv
+  - skopeo, umoci and bubblewrap, for an image
   - tomli, before Python 3.11
 version_added: 0.1.0
 author:
@@ -22,11 +24,13 @@ seealso:
   - module: modelops.vllm.vllm_prune
 extends_documentation_fragment:
   - modelops.vllm._common
+  - modelops.vllm._common.registry
 options:
   source:
     description:
       - V(nightly), a version, a full commit, a wheel's URL, a wheel's path on the host, or the path of an environment
         that already holds vLLM.
+      - V(docker://IMAGE:TAG), V(docker://IMAGE@sha256:DIGEST), or V(oci-archive:PATH) for an archive on the host.
       - The path of an engine with other O(pins) than its own stands for the same build with those.
     type: str
     required: true
@@ -152,7 +156,7 @@ from ..module_utils._base.events import Phase
 from ..module_utils._engine import install, source
 from ..module_utils._engine.recipe import Wanted
 from ..module_utils._host import background
-from ..module_utils._module import Module, execute
+from ..module_utils._module import REGISTRY_OPTIONS, Module, execute
 
 STATES = {"present": install.ensure, "resolved": install.resolve, "hashed": install.hashed}
 
@@ -193,6 +197,7 @@ def main() -> None:
         "on_edit": {"type": "str", "choices": ["fail", "warn", "repair"], "default": "fail"},
         "serving": {"type": "str", "default": ""},
         "state": {"type": "str", "choices": list(STATES), "default": "present"},
+        **REGISTRY_OPTIONS,
     }
     module = Module(argument_spec=options, supports_check_mode=True)
     execute(module, ensure, needs=["tomli"] if sys.version_info < (3, 11) and not module.check_mode else [])

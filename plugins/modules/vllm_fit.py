@@ -176,8 +176,8 @@ import gc
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._base import waivers
 from ..module_utils._base.errors import Refusal
-from ..module_utils._gates import waivers
 from ..module_utils._gates.fit import answer, prospects
 from ..module_utils._gates.fit.checkpoint import Reader
 from ..module_utils._gates.fit.estimate import Estimator

@@ -29,7 +29,7 @@ extends_documentation_fragment:
   - modelops.vllm._prediction
 options:
   engine:
-    description: The folder of an environment with vLLM in it.
+    description: The folder of an environment with vLLM in it, or of an image that the collection has unpacked.
     type: path
     required: true
   model:
@@ -48,6 +48,19 @@ options:
       - With what M(modelops.vllm.gpu_facts) returned, so are the compilers, under the C(PATH) and C(CUDA_HOME) of
         O(env), and FlashInfer's prebuilt kernels.
     type: raw
+  adapters:
+    description: By name, the folders of LoRA adapters. One that was made for another model fails.
+    type: dict
+    default: {}
+    version_added: 0.5.0
+  base:
+    description: The model's Hub id or folder, as its adapters would name it. The default is O(model).
+    type: str
+    version_added: 0.5.0
+  files:
+    description: A folder with files that the options name. An engine from an image could not see them otherwise.
+    type: path
+    version_added: 0.5.0
   user:
     description: The account to ask as, when the module runs as root. Remote code otherwise runs as C(nobody).
     type: str
@@ -101,8 +114,13 @@ media:
   type: dict
   returned: when the engine was asked
   version_added: 0.5.0
+adapter_options:
+  description: The options to add, so that vLLM has room for the rank of each of O(adapters).
+  type: dict
+  returned: when the engine was asked
+  version_added: 0.5.0
 argv:
-  description: O(serve) and the options in RV(media), as this engine's command line takes them.
+  description: O(serve) and the options that are added to it, as this engine's command line takes them.
   type: list
   elements: str
   returned: success
@@ -111,8 +129,9 @@ argv:
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._base import waivers
 from ..module_utils._base.checks import verdict
-from ..module_utils._gates import waivers
+from ..module_utils._gates.model import adapters
 from ..module_utils._gates.model.model_check import Inquiry
 from ..module_utils._gates.model.small_files import SmallFiles
 from ..module_utils._host.hardware import Hardware
@@ -122,7 +141,8 @@ from ..module_utils._spec import options
 
 def ask(module: Module) -> dict[str, Any]:
     params = module.params
-    serve = options.merge(params["serve"])
+    serve, loras = options.merge(params["serve"]), adapters.read(params["adapters"])
+    serve = options.merge(serve, added := adapters.options(loras, serve))
     model = SmallFiles(params["model"], params["revision"] or "main", params["endpoint"], params["token"])
     draft = SmallFiles(*options.draft_of(serve), params["endpoint"], params["token"])
     if any(each.model and not each.is_local and not each.model.startswith("/") for each in (model, draft)):
@@ -137,11 +157,14 @@ def ask(module: Module) -> dict[str, Any]:
         user=params["user"],
         memory=Path(params["cache_dir"]),
         remember=not module.check_mode,
+        adapters=loras,
+        base=params["base"] or params["model"],
+        reads=[Path(params["files"])] if params["files"] else [],
     ).ask()
     checks = waivers.apply(result["checks"], params["waive"])
     argv = result["argv"] or (None if verdict(checks) == "fail" else options.to_argv(serve))
     limits = options.to_argv(result["media"]["serve"])
-    return {**result, "checks": checks, "argv": None if argv is None else argv + limits}
+    return {**result, "checks": checks, "adapter_options": added, "argv": None if argv is None else argv + limits}
 
 
 def main() -> None:
@@ -150,6 +173,9 @@ def main() -> None:
         "model": {"type": "path", "required": True},
         "revision": {"type": "str", "default": "main"},
         "hardware": {"type": "raw"},
+        "adapters": {"type": "dict", "default": {}},
+        "base": {"type": "str"},
+        "files": {"type": "path"},
         "user": {"type": "str"},
         "cache_dir": {"type": "path", "default": "~/.cache/modelops-vllm/model-check"},
         **PREDICTION_OPTIONS,

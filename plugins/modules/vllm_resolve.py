@@ -5,9 +5,9 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: vllm_resolve
-short_description: Pin the nightly and Hub revisions for a whole fleet
+short_description: Pin the nightly, images' tags and Hub revisions for a whole fleet
 description:
-  - Asks vLLM's wheel index and the Hub once for each name that can move, so that every host gets the same commits.
+  - Looks each name that can move up once, so that every host gets the same commits and digests.
   - Used by the C(vllm_pivot) role.
 version_added: 0.1.0
 author:
@@ -15,6 +15,7 @@ author:
 extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.hub
+  - modelops.vllm._common.registry
 options:
   requests:
     description: For each host, the release that it is asked to serve, according to its profile and its variables.
@@ -42,16 +43,15 @@ requests:
 from typing import Any
 
 from ..module_utils._engine import commits
-from ..module_utils._module import HUB_OPTIONS, Module, execute
+from ..module_utils._module import HUB_OPTIONS, REGISTRY_OPTIONS, Module, execute
 
 
 def resolve(module: Module) -> dict[str, Any]:
-    params = module.params
-    return {"requests": commits.pin(params["requests"], endpoint=params["endpoint"], token=params["token"])}
+    return {"requests": commits.pin(**module.params)}
 
 
 def main() -> None:
-    options = {"requests": {"type": "dict", "required": True}, **HUB_OPTIONS}
+    options = {"requests": {"type": "dict", "required": True}, **HUB_OPTIONS, **REGISTRY_OPTIONS}
     execute(Module(argument_spec=options, supports_check_mode=True), resolve)
 
 

@@ -9,6 +9,7 @@ short_description: Check that a served model gives right answers
 description:
   - Asks the model questions whose answers are known, all at once, and compares its log-probabilities with a reference.
   - A reply that loops, repeats one character, has broken text or leaks markup or a special token fails its check.
+  - Each adapter under C(lora-modules) in O(serve) must answer, and must change the model's scores.
   - The requests are also sent in check mode.
 requirements:
   - requests

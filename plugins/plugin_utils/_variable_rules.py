@@ -81,6 +81,13 @@ def _environment(given: dict[str, Any], _default: dict[str, Any]) -> dict[str, A
     return {name: value for name, value in given.items() if value is not None}
 
 
+def _logins(given: list[Any], _default: list[Any]) -> list[dict[str, str]]:
+    keys = ("registry", "username", "password")
+    if not all(isinstance(each, Mapping) and set(each) == set(keys) for each in given):
+        raise Refusal("vllm_engine_registry_logins is no list of logins.", f"Give each a {', a '.join(keys)}.")
+    return [{key: str(each[key]).strip() for key in keys} for each in given if not is_unset(each["password"])]
+
+
 def _take_over(given: list[Any], _default: list[str]) -> list[str]:
     names = re.sub(r"[\[\]'\",]", " ", " ".join(map(str, given))).split()
     if wrong := [name for name in names if not re.fullmatch(r"[A-Za-z0-9][\w@:.-]*\.(service|scope)", name)]:
@@ -106,6 +113,7 @@ def _revert_after(given: int, _default: int) -> int:
 
 
 RULES: dict[str, Callable[[Any, Any], Any]] = {
+    "vllm_engine_registry_logins": _logins,
     "vllm_gateway_api_key": _key,
     "vllm_host_environment": _environment,
     "vllm_pivot_batches": _batches,

@@ -162,7 +162,7 @@ def test_a_shard_that_the_index_names_and_the_commit_lacks_fails_before_the_weig
     del hub.files[absent := hub.shards[1]]
     result = run_module("hf_snapshot", repo_id="a/b", endpoint=hub.url, cache_dir=tmp_path)
     assert (result["failed"], result["commit"], hub.downloads) == (True, hub.COMMIT, [INDEX])
-    assert f"lacks: {absent}" in result["msg"]
+    assert f"not there: {absent}" in result["msg"]
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_mistrals_own_format_is_fetched_proved_and_can_start(faulty_hub, tmp_pat
 
     faulty_hub.COMMIT = "d" * 40
     del faulty_hub.files["consolidated-00002-of-00002.safetensors"]
-    assert "lacks: consolidated-00002" in run_module("hf_snapshot", **given)["msg"]
+    assert "not there: consolidated-00002" in run_module("hf_snapshot", **given)["msg"]
 
 
 def test_what_an_earlier_version_left_out_is_added_or_named(faulty_hub, tmp_path):

@@ -22,7 +22,7 @@ def test_the_draft_is_listed_too(faulty_hub, check):
     faulty_hub.faults["tree"] = [[faulty_hub.entry("config.json")], (404, b"")]
     said = check("a/b", "a/draft")["msg"]
     assert "The files of a/draft" in said
-    assert "beside the draft's `model`" in said
+    assert "`revision` beside it" in said
 
 
 def test_a_commit_that_the_host_has_needs_no_hub(faulty_hub, check, tmp_path):

@@ -151,6 +151,9 @@ class SimulatedSupplies(Part, Supplies):
     def missing(self, release, *, hashing=True):
         return []
 
+    def overwritten(self, release):
+        return []
+
     def gone(self, known):
         return {}
 

@@ -3,7 +3,7 @@
 import itertools
 
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import environment
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import receipts
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.manifest import entries
 from ansible_collections.modelops.vllm.plugins.module_utils._weights.hub.store import Store
 
@@ -35,7 +35,7 @@ class Shelf:
     def install(self, name):
         folder = self.host_dir / "engines" / name
         fs.write(folder / "bin/vllm", "")
-        fs.write_json(folder / environment.RECEIPT, stored.load("receipt.json"))
+        fs.write_json(folder / receipts.RECEIPT, stored.load("receipt.json"))
         return folder
 
     def serve(self, word, **options):

@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import guard, integrity
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import build, guard
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.build import Build
 from ansible_collections.modelops.vllm.plugins.module_utils._service import builds
 from support import builders, still_host
@@ -89,7 +89,7 @@ def test_the_same_build_starts(passed, starts, tmp_path, change):
 def test_only_what_was_written_since_is_read_again(passed, tmp_path, monkeypatch):
     write(tmp_path, {f"{PACKAGES}/torch/_C.so": "newer"})
     read = []
-    monkeypatch.setattr(integrity, "content", lambda path: read.append(path.name) or "")
+    monkeypatch.setattr(build, "content", lambda path: read.append(path.name) or "")
     assert Build(tmp_path / "env").digest != passed.build
     assert read == ["_C.so"]
 

@@ -1,6 +1,7 @@
 """An engine and a model against a host's driver, compilers and prebuilt kernels."""
 
 import pytest
+from ansible_collections.modelops.vllm.plugins.module_utils._engine.environment import Environment
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model import cuda_check
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.model.kernel_needs import Needs
 from ansible_collections.modelops.vllm.plugins.module_utils._host import machine, toolkit
@@ -43,7 +44,9 @@ def judge(tmp_path, monkeypatch):
         built = {"cuda": "13.2", "targets": "sm_90 sm_100 sm_120", "python_include": tmp_path / "bin"}
         generation = hardware.capability // 10
         needs = Needs(config, more.get("serve", {}), more.get("env", {}), generation, more.get("takes_media", False))
-        checks = cuda_check.run(hardware, {**built, **more.get("built", {})}, needs, tmp_path / "engine", None)
+        checks = cuda_check.run(
+            hardware, {**built, **more.get("built", {})}, needs, Environment(tmp_path / "engine"), None
+        )
         return {each["name"]: each for each in checks if each["status"] != "pass"}
 
     return run

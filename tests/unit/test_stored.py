@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
-from ansible_collections.modelops.vllm.plugins.module_utils._engine import environment
+from ansible_collections.modelops.vllm.plugins.module_utils._engine import receipts
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from ansible_collections.modelops.vllm.plugins.module_utils._service import (
     gateway,
@@ -91,13 +91,13 @@ def test_its_gateway_has_a_key_even_once_the_settings_are_gone(known):
 
 def test_the_manifest_and_the_receipt_open_whole(tmp_path):
     path = shutil.copyfile(stored.FOLDER / "manifest.json", tmp_path / "manifest.json")
-    shutil.copyfile(stored.FOLDER / "receipt.json", tmp_path / environment.RECEIPT)
+    shutil.copyfile(stored.FOLDER / "receipt.json", tmp_path / receipts.RECEIPT)
     manifest = Manifest(path)
     path.unlink()
     manifest.save()
     assert stored.load(path) == stored.load("manifest.json")
     assert "model.safetensors" in manifest.selected
-    assert environment.receipt(tmp_path) == stored.load("receipt.json")
+    assert receipts.receipt(tmp_path) == stored.load("receipt.json")
 
 
 def test_a_sweeps_results_open_whole():

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._base import fs
 from .._base.pruning import Findings
-from .._engine import environment, prune
+from .._engine import prune, receipts
 from .._engine.uv import Uv
 from .._host import paths
 from .._host.peers import Peers
@@ -34,7 +34,7 @@ class Journal:
         return fs.read_notes(self.path, FORMAT).get("search")
 
     def save(self, search: Mapping[str, Any]) -> None:
-        had = [each.name for each in environment.installed(self.host_dir / "engines")]
+        had = [each.name for each in receipts.installed(self.host_dir / "engines")]
         stored = fs.read_notes(self.path, FORMAT) or {"format": FORMAT, "had": had}
         fs.write_json(self.path, {**stored, "search": search}, 0o600)
 
@@ -47,7 +47,7 @@ class Journal:
         needs = usage.Needs([each.load() for each in self.store.all()], 1, without=dict.fromkeys(ended, ()))
         keep = {
             folder
-            for folder, receipt in environment.installed(root).items()
+            for folder, receipt in receipts.installed(root).items()
             if folder.name in stored["had"] or receipt["source"] not in stored["search"]["commits"] or folder in needs
         }
         prune.prune(self.host_dir, keep, Peers({}), findings, dry_run=False, keeps_downloads=True)

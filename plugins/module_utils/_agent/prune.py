@@ -1,4 +1,4 @@
-"""Frees the engines and snapshots that no host needs."""
+"""Frees the engines, snapshots and files that no host needs."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from .._base.pruning import Findings
 from .._engine import prune as engines
 from .._host.lease import TOKEN_VARIABLE
 from .._host.peers import Peers
+from .._service import carried
 from .._service.store import ServiceStore
 from .._switch import jobs
 from .._weights.hub import prune as snapshots
@@ -42,4 +43,5 @@ def prune(
     # The weights first, while the answers are fresh: an engine is many files, and slow to check.
     snapshots.prune(cache_dir, keep, peers, findings, dry_run=dry_run)
     engines.prune(host_dir, keep, peers, findings, dry_run=dry_run)
+    carried.prune(host_dir, keep, peers, findings, dry_run=dry_run)
     return findings.result(dry_run=dry_run)

@@ -14,14 +14,15 @@ from .._base import fs
 from .._base.commands import run
 from .._base.errors import Refusal
 from .._base.pruning import Findings, bytes_under
-from .._engine import environment
 from .._engine import prune as engines
+from .._engine import receipts
 from .._gates.quality import harness
 from .._host import accounts, certificate, ownership, paths
 from .._host.peers import Peers
-from .._service import unit
+from .._service import carried, unit
 from .._service.store import ServiceStore
 from .._spec.record import EMPTY, Record
+from .._weights import sources
 from .._weights.hub import leaving as weights
 from . import usage
 
@@ -72,8 +73,8 @@ def uninstall(store: ServiceStore, asked: Asked, *, dry_run: bool) -> dict[str, 
     users = [name for name in sorted({asked.user, *(each.user for each in releases)}) if accounts.was_created(name)]
     earlier = (Path(each.home).parent.parent for each in releases)
     host_dirs = sorted({asked.host_dir, *filter(_has_our_tools, earlier)})
-    snapshots = (Path(each.path) for release in releases for each in release.snapshots)
-    for cache in sorted({asked.cache_dir, *(path.parents[2] for path in snapshots if path.parent.name == "snapshots")}):
+    caches = (sources.of(each).cache for release in releases for each in release.weights)
+    for cache in sorted({asked.cache_dir, *filter(None, caches)}):
         weights.leave(cache, keep, peers, users, sweeper.findings, delete=asked.weights, dry_run=dry_run)
         sweeper.tidy(folder for folder in [cache] if folder.parent in host_dirs)
     for folder in host_dirs:
@@ -96,7 +97,7 @@ def _host_dir(sweeper: Sweeper, folder: Path, known: Record, users: list[str], k
         findings.spare(folder, reason)
         return
     going = {each["path"] for each in findings.removed}
-    if root.is_dir() and not [each for each in environment.installed(root) if str(each) not in going]:
+    if root.is_dir() and not [each for each in receipts.installed(root) if str(each) not in going]:
         sweeper.delete("interpreters", root / ".python")
         sweeper.delete("claims", root / ".users")
         sweeper.delete("lock", root / ".lock")
@@ -108,10 +109,11 @@ def _host_dir(sweeper: Sweeper, folder: Path, known: Record, users: list[str], k
     for home in sorted(folder.glob("home/*")):
         if home in homes or home.lstat().st_uid in uids:
             sweeper.delete("compile cache", home)
+    carried.prune(folder, keep, peers, findings, dry_run=sweeper.dry_run)
     for name in CACHES:
         sweeper.delete("cache", folder / name)
     sweeper.delete("tools", folder / "tools")
-    sweeper.tidy([root, folder / "home", folder / "cache", folder])
+    sweeper.tidy([root, folder / carried.FOLDER, folder / "home", folder / "cache", folder])
     # uv leaves this when it looks for a login, also if there is none.
     if not (sweeper.dry_run or paths.UV_LOGINS.exists()):
         Path(f"{paths.UV_LOGINS}.lock").unlink(missing_ok=True)

@@ -36,7 +36,7 @@ class Needs:
         # Text that only looks like a path may be a secret, so only a release's own folder counts if it is not there.
         found = {folder for path in named for folder in (path, *path.parents) if os.path.isdir(folder)}
         found.update(Path(release.engine["path"]) for release in releases)
-        found.update(Path(each.path) for release in releases for each in release.snapshots)
+        found.update(Path(each.path) for release in releases for each in release.weights)
         self._paths = {path.resolve() for path in found}
         self.folders = [self._storage.describe(path) for path in sorted(self._paths)]
 

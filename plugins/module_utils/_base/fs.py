@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +93,17 @@ def digest(path: Path, algorithm: str = "sha256", prefix: bytes = b"") -> str:
         while block := file.read(1 << 20):
             hashed.update(block)
     return hashed.hexdigest()
+
+
+def link_targets(folder: Path) -> set[Path]:
+    """The files that the links in a folder lead to."""
+    return {each.resolve() for each in folder.rglob("*") if each.is_symlink() and each.is_file()}
+
+
+def outermost(paths: Iterable[Path]) -> list[Path]:
+    """Without those that lie within another."""
+    found = set(paths)
+    return sorted(path for path in found if found.isdisjoint(path.parents))
 
 
 def free_bytes(path: Path) -> int:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .bounded import abridged
 
@@ -12,6 +14,7 @@ from .bounded import abridged
 Report = Callable[[str], None]
 
 RATE_WINDOW = 30
+METER_EVERY = 2
 
 
 def silent(line: str) -> None:
@@ -53,3 +56,21 @@ class Meter:
                 f", {duration((self.total - done) / rate)} left" if self.total > done else ""
             )
         self.report(line)
+
+
+@contextlib.contextmanager
+def metered(title: str, total: int, done: Callable[[], int], report: Report) -> Iterator[None]:
+    """For a program that reports no progress itself."""
+    meter, finished = Meter(title, total, report), threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(METER_EVERY):
+            meter.show(max(0, done()))
+
+    meter.show(0)
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()

@@ -13,7 +13,7 @@ TELLING_NAME = r"[\w.]*(?:secret|passw(?:or)?d|(?:api|secret|access|private)_?ke
 TELLING_VARIABLE = r"(.*(?<!per)_)?token"
 # Each has the secret as its first group. The second is a password with a slash, unlike `host:8080/repo@commit`.
 # An alternative without a group uses up a word that has no secret, which would be searched again from each `://`.
-LOGINS = (r"://([^/\s]+)@", r"://([^/\s:@]+:(?!\d+/)\S*)@|://[^/\s:@]+:(?!\d+/)\S*")
+LOGINS = (r"://([^/\s]+)@(?!sha256:)", r"://([^/\s:@]+:(?!\d+/)\S*)@(?!sha256:)|://[^/\s:@]+:(?!\d+/)\S*")
 IN_ADDRESSES = (*LOGINS, r"://[^\s?]*\?(\S+)|://\S*")
 IN_ANY_TEXT = (
     *LOGINS,

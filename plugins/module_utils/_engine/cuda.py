@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import mmap
+import os
 import re
+import tempfile
 from pathlib import Path
 
 from .._base import fs
 from .._base.checks import Check, check
-from .._base.commands import run
 from .._base.errors import Refusal
-from . import environment
+from . import runtimes
+from .call import Call
+from .runtimes import Runtime
 
 NO_DRIVER = "none"
 # The first driver branch of each CUDA release.
@@ -46,13 +49,13 @@ def require_driver(cuda: int | None, driver: str, what: str) -> None:
         raise Refusal(cause, "Upgrade the driver, or choose a build for an older CUDA.")
 
 
-def inspect(folder: Path, variant: str, driver: str) -> tuple[int | None, list[Check]]:
+def inspect(runtime: Runtime, variant: str, driver: str) -> tuple[int | None, list[Check]]:
     """The major version of CUDA that an installed engine needs. One that cannot work here is refused."""
-    metadata = environment.metadata(folder)
+    metadata = runtimes.metadata(runtime)
     packages, variant = metadata.parent, label(metadata.stem) or variant
     extensions = _extensions(packages / "vllm")
     of_vllm = next(filter(None, map(_linked_runtime, extensions)), None) or _major(variant)
-    about_torch = fs.read_text(packages / "torch/version.py")
+    about_torch = "".join(map(fs.read_text, runtimes.find(runtime, "torch/version.py")[:1]))
     named = re.search(r"^cuda\b[^=\n]*= *['\"](\d+)\.", about_torch, re.MULTILINE)
     of_torch = int(named[1]) if named else None
     if of_vllm and about_torch and of_torch != of_vllm:
@@ -61,7 +64,7 @@ def inspect(folder: Path, variant: str, driver: str) -> tuple[int | None, list[C
         raise Refusal(cause, "Set vllm_engine_variant, or put the matching torch in your index.")
     needed = of_vllm or (None if variant == "cpu" else of_torch)
     require_driver(needed, driver, "This engine")
-    return needed, [_load(folder, extensions)] if extensions and about_torch else []
+    return needed, [_load(runtime, extensions)] if extensions and about_torch else []
 
 
 def _extensions(package: Path) -> list[Path]:
@@ -77,10 +80,12 @@ def _linked_runtime(extension: Path) -> int | None:
         return int(found[1]) if found else None
 
 
-def _load(folder: Path, extensions: list[Path]) -> Check:
+def _load(runtime: Runtime, extensions: list[Path]) -> Check:
     """Loading resolves every symbol, which finds a torch with another ABI. It does not touch a GPU."""
     try:
-        run([folder / "bin/python", "-I", "-c", LOAD, *extensions], timeout=LOAD_TIMEOUT)
+        with tempfile.TemporaryDirectory() as scratch:
+            argv = [runtime.python, "-I", "-c", LOAD, *map(runtime.root.name_of, extensions)]
+            runtime.run(Call(argv, Path(scratch), os.environ if runtime.root.is_host else {}, LOAD_TIMEOUT))
     except Refusal as refusal:
         said = refusal.cause.strip().splitlines()[-1]
         if "libcuda.so" in said:

@@ -1,53 +1,79 @@
-"""An engine on disk: a Python environment with vLLM in it, and the receipt of its install."""
+"""The runtime of an engine that is a Python environment on the host."""
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict, cast
+from urllib.parse import unquote, urlsplit
 
-from .._base import fs
-from .._base.checks import Check
-from .._base.errors import Refusal
-from .._spec.lock import Lock
-from .._spec.release import Engine
+from .._base import commands, fs
+from .._host import cell, machine, systemd
+from .._host.root import HOST
+from .call import Call
+from .stamps import walk
 
-FORMAT = 1
-RECEIPT = "modelops-vllm.json"
-PARTIAL = ".partial-"
+SOURCES = (".py", ".so", ".json", ".jinja")
 
 
-class Receipt(TypedDict):
-    format: int
-    source: str
-    pins: list[str]
-    python: str
-    lock: Lock
-    cuda: int | None
-    checks: list[Check]
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+    root = HOST
+
+    @property
+    def vllm(self) -> str:
+        return f"{self.folder}/bin/vllm"
+
+    @property
+    def python(self) -> str:
+        return f"{self.folder}/bin/python"
+
+    def packages(self) -> list[Path]:
+        # conda links a second name to the folder.
+        return [each for each in self.folder.glob("lib/python*/site-packages") if not each.parent.is_symlink()]
+
+    def files(self) -> Iterator[tuple[str, str]]:
+        """Those outside the environment go by their whole path."""
+        yield from (each for each in walk(self.folder, "bin/") if each[0] == "bin/vllm")
+        for packages in self.packages():
+            yield from walk(self.folder, f"{packages.relative_to(self.folder)}/")
+            for tree in _linked_sources(packages):
+                for name, stamp in walk(tree, ""):
+                    if name.endswith(SOURCES) and "/." not in f"/{name}":
+                        yield f"{tree}/{name}", stamp
+
+    def own_variables(self) -> dict[str, str]:
+        return {}
+
+    def search_paths(self, env: Mapping[str, str]) -> dict[str, str]:
+        return {"PATH": f"{self.folder}/bin:{env.get('PATH', machine.PATH)}"}
+
+    def command(self) -> str:
+        return f"{systemd.LAUNCHER} {self.vllm}"
+
+    def unit_settings(self, home: str, reads: Sequence[Path]) -> str:
+        return f"ReadWritePaths={home}"
+
+    def prepare(self) -> None:
+        """It uses the host as it is."""
+
+    def run(self, call: Call) -> None:
+        if call.confined:
+            how = {name: getattr(call, name) for name in ("workdir", "env", "user", "timeout", "network", "remedy")}
+            cell.run(call.argv, reads=[self.folder, *call.reads], **how)
+        else:
+            account = commands.as_user(call.user, str(call.workdir))
+            commands.run(call.argv, env=call.env, timeout=call.timeout, remedy=call.remedy, **account)
 
 
-def receipt(folder: Path) -> Receipt | None:
-    """None for an environment that someone else made."""
-    return cast(Receipt, fs.read_notes(folder / RECEIPT, FORMAT)) or None
-
-
-def installed(root: Path) -> dict[Path, Receipt]:
-    """The collection's engines, newest first."""
-    receipts = sorted(root.glob(f"[!.]*/{RECEIPT}"), key=lambda path: -path.stat().st_mtime_ns)
-    return {path.parent: found for path in receipts if (found := receipt(path.parent))}
-
-
-def metadata(folder: Path) -> Path:
-    """vLLM's dist-info folder."""
-    found = next(folder.glob("lib/python*/site-packages/vllm-*.dist-info"), None)
-    if not found or not (folder / "bin/vllm").exists():
-        raise Refusal(
-            f"{folder} is not an environment with vLLM in it.", "Name one, or give engine= a build to install."
-        )
-    return found
-
-
-def describe(folder: Path) -> Engine:
-    version, known = metadata(folder).stem[len("vllm-") :], receipt(folder)
-    source, variant = (known["source"], known["lock"]["variant"]) if known else (str(folder), "")
-    return Engine(id=folder.name, path=str(folder), version=version, source=source, variant=variant)
+def _linked_sources(packages: Path) -> Iterator[Path]:
+    """Where a `git pull` changes a package that was installed as editable, or linked."""
+    yield from (path.resolve() for path in packages.iterdir() if path.is_symlink() and path.is_dir())
+    for origin in packages.glob("*.dist-info/direct_url.json"):
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            if (found := fs.read_json(origin))["dir_info"]["editable"]:
+                project = Path(unquote(urlsplit(found["url"]).path))
+                package = project / origin.parent.name.partition("-")[0]
+                yield package if package.is_dir() else project

@@ -1,6 +1,7 @@
 """What systemd runs before each start of a replica: `check-engine FOLDER DIGEST VERSION`.
 
-A replica that may share its cards also runs `check-engine turn UNIT ADDRESS PORT CARD...`.
+A replica with weights from a folder of the operator's also runs `check-engine weights FOLDER DIGEST`, and one that may
+share its cards `check-engine turn UNIT ADDRESS PORT CARD...`.
 It needs no record, so that a host whose record is lost or damaged still boots the release that passed.
 """
 
@@ -12,18 +13,29 @@ from pathlib import Path
 
 from .._host.systemd import Systemd
 from .._host.turns import Turns
+from .._weights.folder.source import Folder
+from .._weights.hub.loading import Loader
+from . import runtimes
 from .build import Build
 
-REMEDY = "Run a pivot, which takes the new build through the gates."
+REMEDY = "Run a pivot, which takes what is there now through the gates."
 
 
 def main() -> None:
-    if sys.argv[1] == "turn":
-        unit, address, port, *cards = sys.argv[2:]
+    first, *rest = sys.argv[1:]
+    if first == "turn":
+        unit, address, port, *cards = rest
         Turns().wait_for(unit, address, int(port), cards)
-        return
-    folder, digest, version = sys.argv[1:]
-    build = Build(Path(folder), remember=True)
-    if build.digest != digest:
-        Systemd().log(f"Not started, because {build.difference(version)}. {REMEDY}", syslog.LOG_CRIT)
-        raise SystemExit(1)
+    elif first == "weights":
+        for fault in Folder(Path(rest[0]), rest[1]).faults(Loader(), hashing=True):
+            _refuse(fault)
+    else:
+        build, (digest, version) = Build(Path(first), remember=True), rest
+        if build.digest != digest:
+            _refuse(build.difference(version))
+        runtimes.of(Path(first)).prepare()
+
+
+def _refuse(reason: str) -> None:
+    Systemd().log(f"Not started, because {reason}. {REMEDY}", syslog.LOG_CRIT)
+    raise SystemExit(1)

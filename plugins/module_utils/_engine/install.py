@@ -1,12 +1,10 @@
-"""Installs one vLLM build into an environment of its own, whole or not at all. An engine is never changed after."""
+"""Installs one vLLM build into a folder of its own, whole or not at all. An engine is never changed after."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
 import shutil
 import tempfile
-import threading
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,11 +15,14 @@ from .._base import fs
 from .._base.checks import Check, Status, check
 from .._base.commands import run
 from .._base.errors import Refusal
-from .._base.progress import Meter, Report, silent, size, some
-from .._spec.lock import Lock
-from . import cuda, environment, integrity, kernels
+from .._base.progress import Report, metered, silent, size, some
+from .._spec.lock import Lock, package_of
+from .._spec.release import Engine
+from . import cuda, integrity, kernels, receipts, runtimes
 from . import source as sources
-from .environment import Engine, Receipt
+from .environment import Environment
+from .pull import Pull
+from .receipts import Receipt
 from .recipe import Recipe, Wanted
 from .uv import Build, Uv
 
@@ -29,14 +30,13 @@ from .uv import Build, Uv
 CUDA_ENGINE_BYTES = 9 * 10**9
 KERNELS_BYTES = 8_500_000_000
 NAMED_EDITS = 20
-METER_EVERY = 2
 
 Result = dict[str, Any]
 
 
 def resolve(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -> Result:
     """The lock of the engine that `ensure` would give, without installing it."""
-    if _is_foreign(wanted):
+    if _is_foreign(wanted) or Pull.of(wanted):
         return {"lock": None}
     recipe = Recipe.of(wanted)
     lock = next((known["lock"] for known in recipe.installed().values()), None)
@@ -62,7 +62,7 @@ def hashed(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) ->
 def ensure(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) -> Result:
     if _is_foreign(wanted):
         return _foreign(wanted)
-    recipe = Recipe.of(wanted)
+    recipe = Pull.of(wanted) or Recipe.of(wanted)
     engines = recipe.installed()
     edited: dict[Path, list[str]] = {}
     for folder, known in engines.items():
@@ -70,37 +70,43 @@ def ensure(wanted: Wanted, *, dry_run: bool = False, report: Report = silent) ->
             continue
         cuda.require_driver(known["cuda"], wanted.driver, f"The engine {folder.name}")
         if not (edits := integrity.edits(folder, remember=not dry_run)):
-            return _result(folder, known, _pristine(edited))
+            return _result(wanted, folder, known, _pristine(edited))
         edited[folder] = edits
         if wanted.on_edit == "warn":
             break
     if edited and wanted.on_edit != "repair":
         folder, edits = next(iter(edited.items()))
-        remedy = "-e vllm_engine_on_edit=repair installs a clean copy beside it."
-        try:
-            environment.describe(folder)
-        except Refusal as refusal:
-            raise Refusal(_edited(folder, edits, "fail", remedy)["detail"], remedy) from refusal
-        status: Status = "warn" if wanted.on_edit == "warn" else "fail"
-        return {**_result(folder, engines[folder], _edited(folder, edits, status, remedy)), "edits": edits}
-
+        return _with_edits(wanted, folder, engines[folder], edits)
     lock = wanted.lock or next((known["lock"] for known in engines.values()), None)
     if dry_run:
-        return _planned(recipe, lock)
+        return _planned_pull(recipe) if isinstance(recipe, Pull) else _planned(recipe, lock)
     with _turn(wanted.root, report):
         arrived = [folder for folder in recipe.installed() if folder not in engines]
-        folder = arrived[0] if arrived else _install(recipe, lock, report)
-    return {**_result(folder, recipe.installed()[folder], _pristine(edited)), "changed": not arrived}
+        if arrived:
+            folder = arrived[0]
+        else:
+            folder = recipe.install(report) if isinstance(recipe, Pull) else _install(recipe, lock, report)
+    return {**_result(wanted, folder, recipe.installed()[folder], _pristine(edited)), "changed": not arrived}
+
+
+def _with_edits(wanted: Wanted, folder: Path, known: Receipt, edits: list[str]) -> Result:
+    remedy = "-e vllm_engine_on_edit=repair installs a clean copy beside it."
+    try:
+        runtimes.describe(folder)
+    except Refusal as refusal:
+        raise Refusal(_edited(folder, edits, "fail", remedy)["detail"], remedy) from refusal
+    status: Status = "warn" if wanted.on_edit == "warn" else "fail"
+    return {**_result(wanted, folder, known, _edited(folder, edits, status, remedy)), "edits": edits}
 
 
 def _is_foreign(wanted: Wanted) -> bool:
-    return sources.kind_of(wanted.source) == "folder" and not environment.receipt(Path(wanted.source))
+    return sources.kind_of(wanted.source) == "folder" and not receipts.receipt(Path(wanted.source))
 
 
 def _foreign(wanted: Wanted) -> Result:
     """An environment that someone else made is theirs to patch, so nothing in it fails the gate."""
     folder, remedy = Path(wanted.source), "Give engine= a build to install."
-    engine, edits = environment.describe(folder), integrity.edits(folder)
+    engine, edits = runtimes.describe(folder), integrity.edits(folder)
     checks = [_installed(engine), *([_edited(folder, edits, "warn", remedy)] if edits else [])]
     if wanted.pins:
         detail = f"The collection did not install {folder}, so it has not applied {some(list(wanted.pins))}."
@@ -111,18 +117,29 @@ def _foreign(wanted: Wanted) -> Result:
 def _planned(recipe: Recipe, lock: Lock | None) -> Result:
     build, serving = recipe.locate(lock), Path(recipe.wanted.serving or "/nonexistent")
     # Resolving takes an interpreter like the new engine's, and check mode must not install one.
-    if not lock and (known := environment.receipt(serving)) and known["python"] == recipe.python:
+    if not lock and (known := receipts.receipt(serving)) and known["python"] == recipe.python:
         with _traceless(recipe.wanted.uv) as uv:
             lock = Lock(build=recipe.build, variant=build.variant, packages=uv.resolve(serving, build, recipe.pins))
-    folder = _free_folder(recipe, lock)
-    engine = Engine(id=folder.name, path=str(folder), version=None, source=recipe.source, variant=build.variant)
-    checks = [check("installed", "skipped", f"{recipe.source} would be installed in {folder.parent}.")]
+    folder = receipts.free_folder(recipe.wanted.root, recipe.name(lock))
+    return _foreseen(folder, recipe.source, build.variant, lock)
+
+
+def _planned_pull(pull: Pull) -> Result:
+    return _foreseen(receipts.free_folder(pull.wanted.root, pull.name), str(pull.image), "", None)
+
+
+def _foreseen(folder: Path, source: str, variant: str, lock: Lock | None) -> Result:
+    engine = Engine(id=folder.name, path=str(folder), version=None, source=source, variant=variant)
+    checks = [check("installed", "skipped", f"{source} would be installed in {folder.parent}.")]
     return {"changed": True, "engine": engine, "lock": lock, "edits": [], "checks": checks}
 
 
-def _result(folder: Path, known: Receipt, files: Check) -> Result:
-    engine = environment.describe(folder)
+def _result(wanted: Wanted, folder: Path, known: Receipt, files: Check) -> Result:
+    engine, packages = runtimes.describe(folder), known["lock"]["packages"]
     checks = [_installed(engine), *known["checks"], files]
+    if "image" in known and (unmet := sorted(set(wanted.pins or ()) - {*packages, *map(package_of, packages)})):
+        detail = f"An image is used as it is, so {some(unmet)} is not applied."
+        checks.append(check("pins", "warn", detail, "Name an image that has it, or take the pin away."))
     return {"engine": engine, "lock": known["lock"], "edits": [], "checks": checks}
 
 
@@ -141,7 +158,8 @@ def _edited(folder: Path, edits: list[str], status: Status, remedy: str) -> Chec
 
 
 def _has_kernels(known: Receipt) -> bool:
-    return any((each["name"], each["status"]) == ("kernels", "pass") for each in known["checks"])
+    """An image has all that it will ever have."""
+    return "image" in known or any((each["name"], each["status"]) == ("kernels", "pass") for each in known["checks"])
 
 
 def _turn(root: Path, report: Report) -> contextlib.AbstractContextManager[None]:
@@ -158,9 +176,9 @@ def _traceless(uv: Uv) -> Iterator[Uv]:
 def _workshop(recipe: Recipe) -> Iterator[Path]:
     """An empty environment. Its name is new each time, since the uv of a killed run may still be writing."""
     root = recipe.wanted.root
-    for abandoned in root.glob(f"{environment.PARTIAL}*"):
+    for abandoned in root.glob(f"{receipts.PARTIAL}*"):
         shutil.rmtree(abandoned, ignore_errors=True)
-    partial = root / f"{environment.PARTIAL}{uuid.uuid4().hex[:8]}"
+    partial = root / f"{receipts.PARTIAL}{uuid.uuid4().hex[:8]}"
     try:
         recipe.wanted.uv.create(partial, recipe.python)
         yield partial
@@ -186,11 +204,11 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
             lock = {**lock, "hashes": wanted.uv.hashes(partial, build, lock["packages"])}
         with _metered(wanted, lock, f"installing vLLM {build.version}", report):
             wanted.uv.install(partial, build, lock)
-        found = str(environment.describe(partial)["version"])
+        found = str(runtimes.describe(partial)["version"])
         if build.version not in (found, found.partition("+")[0]):
             raise Refusal(f"vLLM {build.version} was asked for and {found} came.", "Check the package indexes.")
         report("checking the engine's CUDA")
-        needed, checks = cuda.inspect(partial, lock["variant"], wanted.driver)
+        needed, checks = cuda.inspect(Environment(partial), lock["variant"], wanted.driver)
         if wanted.fetches_kernels:
             report("fetching prebuilt kernels")
             checks.append(fetched := kernels.fetch(partial, wanted.uv))
@@ -199,7 +217,7 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
         report("noting the engine's files")
         integrity.seal(partial)
         receipt = Receipt(
-            format=environment.FORMAT,
+            format=receipts.FORMAT,
             source=recipe.source,
             pins=recipe.pins,
             python=recipe.python,
@@ -207,40 +225,22 @@ def _install(recipe: Recipe, lock: Lock | None, report: Report) -> Path:
             cuda=needed,
             checks=checks,
         )
-        fs.write_json(partial / environment.RECEIPT, receipt)
+        fs.write_json(partial / receipts.RECEIPT, receipt)
         run(["sync", "--file-system", partial])
-        return partial.rename(_free_folder(recipe, lock))
+        return partial.rename(receipts.free_folder(recipe.wanted.root, recipe.name(lock)))
 
 
-@contextlib.contextmanager
-def _metered(wanted: Wanted, lock: Lock, title: str, report: Report) -> Iterator[None]:
-    """uv reports no progress to a program, so the disks' free space does. The total is a guess, for a cold cache."""
+def _metered(wanted: Wanted, lock: Lock, title: str, report: Report) -> contextlib.AbstractContextManager[None]:
+    """By the disks' free space. The total is a guess, for a cold cache."""
     disks = {fs.nearest(each).stat().st_dev: each for each in (wanted.root, wanted.uv.cache())}.values()
     stamps = integrity.inventory(Path(wanted.serving)).values() if wanted.serving else []
     one_copy = sum(int(stamp.split()[0]) for stamp, _content in stamps) or CUDA_ENGINE_BYTES * _has_cuda(lock)
-    meter, before, finished = Meter(title, 2 * one_copy, report), sum(map(fs.free_bytes, disks)), threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(METER_EVERY):
-            meter.show(max(0, before - sum(map(fs.free_bytes, disks))))
-
-    meter.show(0)
-    (watcher := threading.Thread(target=watch)).start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
+    before = sum(map(fs.free_bytes, disks))
+    return metered(title, 2 * one_copy, lambda: before - sum(map(fs.free_bytes, disks)), report)
 
 
 def _has_cuda(lock: Lock) -> bool:
     return any(package.startswith("nvidia-") for package in lock["packages"])
-
-
-def _free_folder(recipe: Recipe, lock: Lock | None) -> Path:
-    name = recipe.name(lock)
-    names = itertools.chain([name], (f"{name}-r{number}" for number in itertools.count(2)))
-    return next(folder for folder in map(recipe.wanted.root.joinpath, names) if not folder.exists())
 
 
 def _require_space(wanted: Wanted, lock: Lock) -> None:

@@ -7,15 +7,15 @@ import contextlib
 import csv
 import json
 import os
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .._base import fs
-from . import environment
+from . import receipts, runtimes
+from .receipts import INVENTORY
+from .stamps import content, walk
 
 FORMAT = 1
-INVENTORY = "modelops-vllm-files.json"
 
 
 def seal(folder: Path) -> None:
@@ -33,12 +33,12 @@ def inventory(folder: Path) -> dict[str, list[str]]:
 
 def edits(folder: Path, *, only_vllm: bool = False, remember: bool = False) -> list[str]:
     """Hashes only the files whose size or ctime has changed. `remember` spares the next call those that were equal."""
-    if not environment.receipt(folder):
+    if not receipts.receipt(folder):
         return _differences_from_wheel(folder)
     known = inventory(folder)
     if not known:
         return [f"{INVENTORY} (removed)"]
-    under = f"{environment.metadata(folder).parent.relative_to(folder)}/vllm/" if only_vllm else ""
+    under = f"{runtimes.metadata(runtimes.of(folder)).parent.relative_to(folder)}/vllm/" if only_vllm else ""
     present = dict(walk(folder, under))
     found = {name: "removed" for name in known if name.startswith(under) and name not in present}
     touched = [name for name in present if name not in known or known[name][0] != present[name]]
@@ -57,30 +57,9 @@ def _save(folder: Path, files: dict[str, list[str]]) -> None:
     fs.write(folder / INVENTORY, json.dumps({"format": FORMAT, "files": files}))
 
 
-def walk(folder: Path, under: str) -> Iterator[tuple[str, str]]:
-    """Each file with a stamp that any write changes. Python rewrites bytecode by itself, so that is left out."""
-    pending = [under]
-    while pending:
-        prefix = pending.pop()
-        with contextlib.suppress(FileNotFoundError), os.scandir(f"{folder}/{prefix}") as entries:
-            for entry in entries:
-                name = prefix + entry.name
-                if entry.is_dir(follow_symlinks=False):
-                    pending += [] if entry.name == "__pycache__" else [f"{name}/"]
-                elif name not in (INVENTORY, environment.RECEIPT, ".lock"):
-                    status = entry.stat(follow_symlinks=False)
-                    yield name, f"{status.st_size} {status.st_ctime_ns}"
-
-
-def content(path: Path) -> str:
-    if path.is_symlink():
-        return f"-> {os.readlink(path)}"
-    return fs.digest(path)[:32] if path.is_file() else "not a file"
-
-
 def _differences_from_wheel(folder: Path) -> list[str]:
     """For someone else's environment, there is only the wheel's own list. vLLM's sources are compared with it."""
-    metadata, found = environment.metadata(folder), []
+    metadata, found = runtimes.metadata(runtimes.of(folder)), []
     for row in csv.reader(fs.read_text(metadata / "RECORD").splitlines()):
         if len(row) == 3 and row[0].endswith(".py") and row[1].startswith("sha256="):
             path = metadata.parent / row[0]

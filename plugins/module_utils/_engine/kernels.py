@@ -9,6 +9,7 @@ from pathlib import Path
 from .._base.checks import Check, check
 from .._base.commands import run
 from .._base.errors import Refusal
+from .runtimes import Runtime, find
 from .uv import Uv
 
 COMMAND = "download-kernels"
@@ -23,11 +24,11 @@ class Prebuilt:
     has_modules: bool  # FlashInfer's own, which it calls its JIT cache
 
 
-def prebuilt(folder: Path) -> Prebuilt:
+def prebuilt(runtime: Runtime) -> Prebuilt:
     """FlashInfer passes over a package of another version than its own."""
 
     def version(package: str) -> str:
-        found = next(folder.glob(f"lib/python*/site-packages/{package}-*.dist-info"), None)
+        found = next(iter(find(runtime, f"{package}-*.dist-info")), None)
         return found.stem.partition("-")[2].partition("+")[0] if found else ""
 
     own = version("flashinfer_python")

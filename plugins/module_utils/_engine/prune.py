@@ -14,7 +14,7 @@ from .._base.errors import Refusal
 from .._base.progress import some
 from .._base.pruning import Findings, bytes_under
 from .._host.peers import Peers, claimant
-from . import environment, integrity
+from . import integrity, receipts
 
 
 def claims(engine: Path) -> Path:
@@ -46,7 +46,7 @@ def prune(
                 findings.remove(kind, folder, bytes_under(folder))
                 if not dry_run:
                     # Under another name first, so that half an engine is never taken for one.
-                    doomed = root / f"{environment.PARTIAL}{uuid.uuid4().hex[:8]}"
+                    doomed = root / f"{receipts.PARTIAL}{uuid.uuid4().hex[:8]}"
                     shutil.rmtree(folder.rename(doomed) if kind == "engine" else folder)
             if not dry_run:
                 _drop_claims(root, keep)
@@ -58,8 +58,8 @@ def _unused(
     host_dir: Path, keep: Container[Path], peers: Peers, findings: Findings, keeps_downloads: bool
 ) -> list[tuple[str, Path]]:
     root = host_dir / "engines"
-    found = [("leftovers", folder) for folder in root.glob(f"{environment.PARTIAL}*")]
-    for folder in environment.installed(root):
+    found = [("leftovers", folder) for folder in root.glob(f"{receipts.PARTIAL}*")]
+    for folder in receipts.installed(root):
         if folder in keep or folder.is_symlink():
             continue
         if reason := peers.objection(folder, root, claims(folder)):

@@ -5,16 +5,17 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._base import fs
 from .._base.errors import Refusal
 from .._base.web import Unreachable
 from .._spec.lock import Lock, is_same, versions
-from . import cuda, environment, requirements
+from . import cuda, receipts, requirements
 from . import source as sources
-from .environment import Receipt
+from .receipts import Receipt
+from .registry import Login
 from .uv import Build, Uv
 
 
@@ -34,6 +35,7 @@ class Wanted:
     kernels: str = "auto"
     on_edit: str = "fail"
     serving: str = ""
+    logins: Sequence[Login] = field(default=(), repr=False)
 
     @property
     def fetches_kernels(self) -> bool:
@@ -57,7 +59,7 @@ class Recipe:
     def of(cls, wanted: Wanted) -> Recipe:
         pins = requirements.merge(wanted.pins or [])
         kind = sources.kind_of(wanted.source)
-        if kind == "folder" and (known := environment.receipt(Path(wanted.source))):
+        if kind == "folder" and (known := receipts.receipt(Path(wanted.source))):
             source, build, python = known["source"], known["lock"]["build"], known["python"]
             variants, pins = [known["lock"]["variant"]], known["pins"] if wanted.pins is None else pins
         else:
@@ -78,9 +80,9 @@ class Recipe:
 
     def installed(self) -> dict[Path, Receipt]:
         """The engines that fit, all with the same packages. First comes the one that was named, or is serving."""
-        engines = environment.installed(self.wanted.root)
+        engines = receipts.installed(self.wanted.root)
         for favourite in map(Path, filter(None, [self.wanted.serving, self.wanted.source])):
-            if favourite.is_absolute() and favourite.is_dir() and (known := environment.receipt(favourite)):
+            if favourite.is_absolute() and favourite.is_dir() and (known := receipts.receipt(favourite)):
                 engines = {favourite: known, **engines}
         fitting = {folder: known for folder, known in engines.items() if self._is_met_by(known)}
         lock = self.wanted.lock or next((known["lock"] for known in fitting.values()), None)

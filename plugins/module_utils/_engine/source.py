@@ -11,10 +11,11 @@ from urllib.parse import unquote, urljoin, urlsplit
 from .._base.errors import Refusal
 from .._base.secrets import require_no_login
 from .._base.web import HttpRefusal, get_json
+from .registry import Reference
 
 INDEX = "https://wheels.vllm.ai"
 
-Kind = Literal["nightly", "commit", "version", "url", "wheel", "folder"]
+Kind = Literal["nightly", "commit", "version", "url", "wheel", "folder", "image"]
 
 FORMS: dict[Kind, str] = {
     "nightly": r"nightly",
@@ -27,7 +28,11 @@ FORMS: dict[Kind, str] = {
 
 
 def kind_of(source: str) -> Kind:
+    if is_image(source):
+        return "image"
     remedy = "Put the login in root's .netrc on the hosts, or copy the wheel there and give its path."
+    if source.startswith("docker:"):
+        remedy = "Put the login in vllm_engine_registry_logins."
     require_no_login("The engine's URL", source, remedy)
     for kind, form in FORMS.items():
         if re.fullmatch(form, source):
@@ -35,8 +40,18 @@ def kind_of(source: str) -> Kind:
     raise Refusal(
         f"engine={source} names no vLLM build.",
         "Give nightly, a version such as 0.35.0, all 40 characters of a commit, the URL of a wheel,"
-        " or the absolute path on the host of a wheel or an environment.",
+        " the absolute path on the host of a wheel or an environment, docker://IMAGE:TAG, or oci-archive:/PATH.",
     )
+
+
+def is_image(source: str) -> bool:
+    return Reference.parse(source) is not None
+
+
+def can_move(source: str) -> bool:
+    """Whether it may name another build tomorrow, and is looked up once for the whole fleet."""
+    image = Reference.parse(source)
+    return not image.digest if image else source == "nightly"
 
 
 def wheel_version(location: str) -> str:

@@ -21,6 +21,7 @@ from typing import Any
 from .._base import bounded, commands, fs
 from .._base.errors import Refusal
 from . import machine, systemd
+from .root import HOST, Root
 
 # The part of a unit's sandbox that filters system calls, which only systemd can give.
 FILTERS = (
@@ -39,6 +40,8 @@ FILTERS = (
 OWN_NAMESPACES = "RestrictNamespaces=mnt pid ipc net"
 TEMPORARY = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))  # noqa: S108
 RESOLVER = Path("/etc/resolv.conf")
+# An image gets these from the host, as a container does.
+HOSTS_FILES = (RESOLVER, Path("/etc/hosts"), Path("/etc/passwd"), Path("/etc/group"))
 RESULT_LIMITS = bounded.Limits(mebibytes=64)
 SAID_BYTES = 1500
 
@@ -61,8 +64,12 @@ def run(
     timeout: float,
     network: bool = False,
     remedy: str = "",
-) -> None:
-    """Only `workdir` keeps what it writes. `reads` stay visible where folders are hidden. Root runs it as `user`."""
+    root: Root = HOST,
+) -> str:
+    """The end of its output. Only `workdir` keeps what it writes, and root runs it as `user`.
+
+    `reads` stay visible where folders are hidden. In an image's `root`, they are all that it sees of the host.
+    """
     if not shutil.which("bwrap", path=machine.PATH):
         raise Unavailable("there is no bwrap")
     name, account = Path(argv[0]).name, commands.as_user(user or "nobody", str(workdir))
@@ -71,9 +78,11 @@ def run(
         script, said, began, status = (private / each for each in ("script", "said", "began", "status"))
         # No variable of the program's may steer what still runs as root, or show in a list of processes.
         exports = "".join(f"export {shlex.quote(f'{key}={value}')}\n" for key, value in env.items())
-        inside = f"echo >&3\nexec 3>&-\numask 027\n{exports}exec {shlex.join(map(str, argv))} </dev/null\n"
+        command = f"cd {shlex.quote(str(workdir))}\nexec {shlex.join(map(str, argv))} </dev/null"
+        inside = f"echo >&3\nexec 3>&-\numask 027\n{exports}{command}\n"
         fs.write(script, inside, 0o600)
-        walls = [*_walls(private, workdir, reads, network=network), *_without_rights(account), "/bin/sh", "-s"]
+        view = _of_host(private, workdir, reads) if root.is_host else _of_image(root, private, workdir, reads)
+        walls = [*_walls(network=network), *view, *_without_rights(account, root), "/bin/sh", "-s"]
         line = f"{shlex.join(walls)} <script 3>began >said 2>&1; echo $? >status"
         fs.write(private / "start", f"cd {shlex.quote(folder)}\n{line}\n")
         try:
@@ -84,6 +93,7 @@ def run(
             raise Unavailable(_end_of(said))
         if (code := status.read_text().strip()) != "0":
             raise Refusal(f"{name} exited with status {code}: {_end_of(said)}\n", remedy)
+        return _end_of(said)
 
 
 def read_json(path: Path) -> Any:
@@ -95,28 +105,42 @@ def read_json(path: Path) -> Any:
     return None
 
 
-def _walls(private: Path, workdir: Path, reads: Iterable[Path], *, network: bool) -> list[str]:
-    is_root = os.geteuid() == 0
+def _walls(*, network: bool) -> list[str]:
     argv = ["bwrap", "--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc"]
     if not network:
         # bwrap's own --unshare-net raises a loopback interface, which root in a container may not.
-        argv = ["unshare", "--net", *argv] if is_root else [*argv, "--unshare-net"]
-    argv += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        argv = ["unshare", "--net", *argv] if os.geteuid() == 0 else [*argv, "--unshare-net"]
+    return [*argv, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+
+
+def _of_host(private: Path, workdir: Path, reads: Iterable[Path]) -> list[str]:
     # A read-only mount does not close the sockets in /run. A caller who is not root lends the code their own account.
-    hidden = [Path("/run"), *([] if is_root else _homes())]
-    for path in hidden:
-        argv += ["--tmpfs", str(path)]
+    hidden = [Path("/run"), *([] if os.geteuid() == 0 else _homes())]
+    argv = [*(word for path in hidden for word in ("--tmpfs", str(path))), *_temporary(private, HOST)]
+    needed = {each for path in (*reads, RESOLVER) for each in _with_targets(path)}
+    for path in fs.outermost(path for path in needed if {*hidden, *TEMPORARY} & set(path.parents)):
+        argv += _mount("--ro-bind", path)
+    return [*argv, *_mount("--bind", workdir)]
+
+
+def _of_image(root: Root, private: Path, workdir: Path, reads: Iterable[Path]) -> list[str]:
+    """Only folders are mounted from `reads`, since a file's mount point would count as an edit of the image."""
+    top = str(root.path)
+    argv = ["--bind", top, top, "--dev", f"{top}/dev", "--proc", f"{top}/proc", *_temporary(private, root)]
+    folders = (each if each.is_dir() else each.parent for path in reads for each in _with_targets(path))
+    for path in (*fs.outermost(folders), *filter(Path.exists, HOSTS_FILES)):
+        argv += _mount("--ro-bind", path, root)
+    return [*argv, *_mount("--bind", workdir, root), "--remount-ro", top]
+
+
+def _temporary(private: Path, root: Root) -> list[str]:
+    argv = []
     for number, path in enumerate(TEMPORARY):
         own = private / str(number)
         own.mkdir()
         own.chmod(0o1777)
-        argv += ["--bind", str(own), str(path)]
-    needed = {each for path in (*reads, RESOLVER) for each in _with_targets(path)}
-    shown = {path for path in needed if {*hidden, *TEMPORARY} & set(path.parents)}
-    for path in sorted(shown):
-        if not shown & set(path.parents):
-            argv += _mount("--ro-bind", path)
-    return [*argv, *_mount("--bind", workdir), "--chdir", str(workdir)]
+        argv += ["--bind", str(own), str(path if root.is_host else root.locate(path))]
+    return argv
 
 
 def _homes() -> list[Path]:
@@ -133,20 +157,26 @@ def _with_targets(path: Path) -> Iterator[Path]:
         for python in filter(Path.is_symlink, path.glob("bin/python*")):
             yield from ((python.parent / os.readlink(python)).parent.parent, python.resolve().parent.parent)
     elif path.is_dir():
-        yield from (each.resolve() for each in path.rglob("*") if each.is_symlink() and each.is_file())
+        yield from fs.link_targets(path)
 
 
-def _mount(how: str, path: Path) -> list[str]:
+def _mount(how: str, path: Path, root: Root = HOST) -> list[str]:
+    place = path if root.is_host else root.locate(path)
     # Left to bwrap, the folders on the way would be closed to all but root.
-    return [*(word for parent in reversed(path.parents) for word in ("--dir", str(parent))), how, str(path), str(path)]
+    return [*(word for each in reversed(place.parents) for word in ("--dir", str(each))), how, str(path), str(place)]
 
 
-def _without_rights(account: Mapping[str, Any]) -> list[str]:
+def _without_rights(account: Mapping[str, Any], root: Root) -> list[str]:
+    """Only the host's own programs run as root."""
     if "user" not in account:
         return []
-    ids = [f"--reuid={account['user']}", f"--regid={account['group']}"]
-    groups = ",".join(map(str, account["extra_groups"]))
-    return ["setpriv", *ids, f"--groups={groups}", "--inh-caps=-all", "--bounding-set=-all", "--no-new-privs"]
+    user, group, groups = account["user"], account["group"], list(map(str, account["extra_groups"]))
+    setpriv = ["setpriv", "--inh-caps=-all", "--no-new-privs"]
+    if root.is_host:
+        return [*setpriv, "--bounding-set=-all", f"--reuid={user}", f"--regid={group}", f"--groups={','.join(groups)}"]
+    # The plus signs keep chroot from looking the numbers up with the image's libraries.
+    chroot = ["chroot", f"--userspec=+{user}:+{group}", f"--groups=+{',+'.join(groups)}", str(root.path)]
+    return [*setpriv, "--bounding-set=-all,+sys_chroot,+setuid,+setgid", *chroot]
 
 
 def _start(script: Path, timeout: float) -> None:

@@ -15,11 +15,13 @@ FAMILIES: dict[str, dict[str, Any]] = {
         "python": "/usr/bin/python3",
         "packages": ["bubblewrap", "ca-certificates", "libnuma1", "python3-venv"],
         "compilers": ["g++", "gcc", "python3-dev"],
+        "for_images": ["skopeo", "umoci"],
     },
     "rhel": {
         "python": "/usr/bin/python3.12",
         "packages": ["bubblewrap", "ca-certificates", "numactl-libs", "python3.12", "tar"],
         "compilers": ["gcc", "gcc-c++", "python3.12-devel"],
+        "for_images": ["skopeo"],  # the family has no package of umoci
     },
 }
 
@@ -39,7 +41,7 @@ def identify() -> dict[str, Any]:
 
 def missing_packages(system: dict[str, Any]) -> list[str]:
     """Ansible's package modules cannot tell on a bare host in check mode, where python3-apt is absent."""
-    names = [*system.get("packages", []), *system.get("compilers", []), "haproxy"]
+    names = [*(name for kind in ("packages", "compilers", "for_images") for name in system.get(kind, [])), "haproxy"]
     if shutil.which("dpkg-query"):
         query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"]
     elif not shutil.which("rpm"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
@@ -31,11 +31,6 @@ def survey(bus_ids: Iterable[str]) -> Machine:
     with contextlib.suppress(OSError):
         shm_free_mib = shutil.disk_usage(SHARED_MEMORY).free >> 20
     return Machine(iommu=_iommu(bus_ids), shm_free_mib=shm_free_mib, compilers=_compilers())
-
-
-def search_path(engine: Path | str, env: Mapping[str, str]) -> str:
-    """The PATH of a release with these variables."""
-    return f"{engine}/bin:{env.get('PATH', PATH)}"
 
 
 def _compilers() -> dict[str, str | None]:

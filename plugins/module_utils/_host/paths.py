@@ -28,6 +28,8 @@ BISECTIONS = STATE / "bisections"
 AGENT = STATE / "agent.pyz"
 PLUGIN = STATE / "plugin"
 BUILDS = STATE / "builds"  # hashes of engines' files, which can be taken again
+FOLDERS = STATE / "folders"  # likewise, of the operator's folders of weights
+DRIVER = STATE / "driver"  # a copy of the driver's libraries, for engines from images
 # Only on the nodes of a group.
 NODE = STATE / "node.json"
 FOLLOWING = STATE / "following.json"

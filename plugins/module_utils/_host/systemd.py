@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import subprocess
 import sys
 import syslog
@@ -98,6 +99,11 @@ def boot_link(unit: str, target: str = "multi-user.target") -> Path:
 def quote(text: str) -> str:
     """One word of a unit file, such as an Environment= assignment, that systemd reads back as `text`."""
     return '"' + "".join(map(_escaped, text)) + '"'
+
+
+def quote_paths(paths: Iterable[Path | str]) -> str:
+    """For a setting that lists paths."""
+    return " ".join(each if re.fullmatch(r"[\w@+./-]+", each) else quote(each) for each in map(str, paths))
 
 
 def quote_argument(text: str) -> str:

@@ -29,7 +29,8 @@ def change(build: Build, deployment: Deployment) -> str:
 
 
 def require_unchanged(host: Host, deployment: Deployment) -> None:
-    if found := change(host.supplies.build(deployment.release), deployment):
+    release = deployment.release
+    if found := change(host.supplies.build(release), deployment) or "; ".join(host.supplies.overwritten(release)):
         raise Refusal(f"{label(deployment)} cannot start, because {found}.", guard.REMEDY)
 
 

@@ -98,7 +98,7 @@ def _needs_new_units(host: Host, current: Deployment, release: Release, policy: 
     return bool(
         current.misplaced(release.address, policy.first_port, policy.allowed_gpus)
         or confinement.open_ports(host, current)
-        or not (is_running or unit_text.is_confined(current))
+        or not (is_running or unit_text.is_confined(host, current))
         or (policy.renew_units and unit_text.rendered_again(host, current) != current)
         or (policy.avoids_faults and _is_down_on_a_bad_card(host, current))
     )

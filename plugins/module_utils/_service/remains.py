@@ -1,45 +1,34 @@
-"""Which of a host's earlier releases have lost their weights or their engine."""
+"""Which of a host's earlier releases have lost their weights, their files or their engine."""
 
 from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from .._base.progress import some
+from .._engine import runtimes
 from .._spec.record import Record
 from .._spec.release import Release, Snapshot
-from .._weights.hub import selection
-from .._weights.hub.ledger import UNPROVED
-from .._weights.hub.store import Store
-
-SNAPSHOT = re.compile(r"(?<![\w:/])/[\w@+./-]+/snapshots/[0-9a-f]{40}")
+from .._weights import sources
+from .._weights.hub.source import named_in
+from . import carried
 
 
 def gone(known: Record) -> dict[str, str]:
     """The reason, by each such release's id. It hashes no weights."""
-    fault_of = cache(_fault)
-    return {each.id: reason for each in known.history if (reason := _reason(each.release, fault_of))}
+    loss_of = cache(lambda snapshot: sources.of(snapshot).loss())
+    return {each.id: reason for each in known.history if (reason := _reason(each.release, loss_of))}
 
 
-def _reason(release: Release, fault_of: Callable[[Snapshot], str]) -> str:
-    # An option, such as an adapter, can point into any snapshot.
-    needed = [f"{release.engine['path']}/bin/vllm", *SNAPSHOT.findall(json.dumps(release.serve))]
-    found = [f"{path} is missing" for path in needed if not os.path.exists(path)]
-    return "; ".join([*found, *filter(None, map(fault_of, release.snapshots))])
+def of_engine(release: Release) -> list[str]:
+    runtime = runtimes.of(Path(release.engine["path"]))
+    return [] if runtimes.exists(runtime) else [f"{runtime.root.locate(runtime.vllm)} is missing"]
 
 
-def _fault(snapshot: Snapshot) -> str:
-    folder = Path(snapshot.path)
-    store = Store(folder.parent.parent)
-    try:
-        names, manifest, ledger = os.listdir(folder), store.manifest(snapshot.commit), store.ledger()
-        faults = {name: ledger.glance(folder / name, manifest.files[name]) for name in manifest.selected}
-    except OSError:
-        return f"{folder} is missing"
-    if damaged := [f"{name} ({fault})" for name, fault in faults.items() if fault not in (None, UNPROVED)]:
-        return f"{folder} differs from its manifest in {some(damaged)}"
-    return "" if manifest.selected or selection.has_weights(names) else f"{folder} holds no weights"
+def _reason(release: Release, loss_of: Callable[[Snapshot], str]) -> str:
+    # An option can point into any snapshot.
+    named = [f"{path} is missing" for path in named_in(json.dumps(release.serve)) if not os.path.exists(path)]
+    losses = filter(None, map(loss_of, release.weights))
+    return "; ".join(dict.fromkeys([*of_engine(release), *named, *losses, *carried.faults(release.files)]))

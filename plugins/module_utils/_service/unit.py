@@ -10,6 +10,7 @@ from .._host import paths
 from .._host.systemd import LAUNCHER, boot_link
 from .._spec import sharing
 from .._spec.deployment import Deployment, Replica, units
+from .._spec.release import is_folder
 from . import confinement
 from .host import Host
 from .unit_text import MARK, argument_lines, service_of
@@ -21,6 +22,11 @@ GUARD = """\
 ExecCondition=+{program}{arguments}
 # It may have to read the whole engine.
 TimeoutStartSec=15min
+"""
+WEIGHTS = """\
+# Nor may it start with a folder of weights that has been overwritten, which may take long to read.
+ExecCondition=+{program}{arguments}
+TimeoutStartSec=3h
 """
 TURN = """\
 # Another service may share its cards. vLLM measures their free memory, so only one may start at a time.
@@ -126,6 +132,8 @@ def _guards(deployment: Deployment) -> dict[Path, str]:
     arguments = argument_lines([engine["path"], deployment.build, str(engine["version"])])
     program = f"{LAUNCHER} {paths.GUARD}"
     text = GUARD.format(program=program, arguments=arguments)
+    for folder in (each for each in deployment.release.weights if is_folder(each.repo)):
+        text += WEIGHTS.format(program=program, arguments=argument_lines(["weights", folder.path, folder.commit]))
     return {_guard_file(each.unit): text + _turn(program, deployment, each) for each in deployment.replicas}
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .._host import cell, machine, processes, systemd
+from .._engine.runtimes import Runtime
+from .._host import cell, processes, systemd
 from .._spec import versions
 from .._spec.deployment import Deployment, Replica
 from .._spec.group import OLD_WORKERS_UNIT
@@ -51,7 +52,7 @@ TasksMax=infinity
 NoNewPrivileges=yes
 CapabilityBoundingSet=
 ProtectSystem=strict
-ReadWritePaths={home}
+{view}
 ReadOnlyPaths=-/run/lock
 ProtectHome=read-only
 PrivateTmp=yes
@@ -88,21 +89,23 @@ def render(host: Host, release: Release, number: int, seat: Seat, auto_fixes: Ma
     engine, group = release.engine["path"], release.group
     arguments = [release.model.path, f"--host={release.address}", f"--port={seat.port}", *release.argv]
     arguments += [*to_argv(_in_order(auto_fixes)), *(group.arguments(Layout.parse(release.layout)) if group else [])]
-    folders = dict.fromkeys([engine, release.home, *(snapshot.path for snapshot in release.snapshots)])
+    folders = dict.fromkeys([engine, release.home, *(snapshot.path for snapshot in release.weights)])
+    runtime = host.supplies.runtime(release)
     text = TEMPLATE.format(
         mark=MARK if release.service == DEFAULT_SERVICE else f"{MARK}\n{SERVICE}{release.service}",
         title=f"{name}, layout {release.layout}, replica {number}",
         order=AFTER_OLD_WORKERS if group and not group.rank else "",
-        mounts=" ".join(folders),
+        mounts=systemd.quote_paths(folders),
         user=release.user,
         home=release.home,
-        environment=environment_lines(_environment(release, seat)),
+        environment=environment_lines(_environment(release, runtime, seat)),
+        view=runtime.unit_settings(release.home, [] if runtime.root.is_host else host.supplies.folders(release)),
         before=CREATE_DEVICES if seat.gpus else "",
         restart=RESTART_OF_WORKER if release.is_worker else RESTART,
         cleanup=CLEANUP if host.supplies.owns_account(release) else NO_CLEANUP,
         filters="\n".join(cell.FILTERS),
         stop_seconds=_stop_seconds(release.serve),
-        command=f"{systemd.LAUNCHER} {engine}/bin/vllm serve{argument_lines(arguments)}",
+        command=f"{runtime.command()} serve{argument_lines(arguments)}",
     )
     unit = f"vllm-{name}-{release.layout}-r{number}-{release.id}.service"
     return Replica(unit=unit, port=seat.port, gpus=seat.gpus, uuids=seat.uuids, text=text)
@@ -127,9 +130,9 @@ def set_apart(replica: Replica) -> Replica:
     return replace(replica, unit=f"{replica.unit.removesuffix('.service')}-{replica.port}.service")
 
 
-def is_confined(deployment: Deployment) -> bool:
+def is_confined(host: Host, deployment: Deployment) -> bool:
     """Whether its stored text has all that keeps an engine's ports on loopback."""
-    lines = environment_lines(confinement.environment(deployment.release)).splitlines()
+    lines = environment_lines(_confining(deployment.release, host.supplies.runtime(deployment.release))).splitlines()
     return all(line in each.text for each in deployment.replicas for line in lines)
 
 
@@ -151,8 +154,13 @@ def _stop_seconds(serve: Mapping[str, Any]) -> int:
     return STOP_SECONDS + (int(drain) if drain.isdecimal() else 0)
 
 
-def _environment(release: Release, seat: Seat) -> dict[str, str]:
+def _confining(release: Release, runtime: Runtime) -> dict[str, str]:
+    return confinement.environment(replace(release, env={**runtime.own_variables(), **release.env}))
+
+
+def _environment(release: Release, runtime: Runtime, seat: Seat) -> dict[str, str]:
     variables = {
+        **_in_order(runtime.own_variables()),
         "HOME": release.home,
         "HF_HUB_OFFLINE": "1",
         "VLLM_NO_USAGE_STATS": "1",
@@ -164,8 +172,8 @@ def _environment(release: Release, seat: Seat) -> dict[str, str]:
         # ninja's default of one compiler a core runs a host out of RAM.
         "MAX_JOBS": str(max(1, processes.memory_bytes("MemTotal") // BYTES_PER_COMPILER // 2)),
         **_in_order(release.env),
-        "PATH": machine.search_path(release.engine["path"], release.env),
-        **confinement.environment(release),
+        **runtime.search_paths(release.env),
+        **_confining(release, runtime),
     }
     if seat.gpus:
         # An index moves to another card when one drops off the bus, but older engines read nothing else.

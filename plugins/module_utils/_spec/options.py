@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from .._base import bounded
@@ -66,6 +68,19 @@ def draft_of(serve: Mapping[str, Any]) -> tuple[str, str]:
     speculation = as_mapping("speculative-config", serve.get("speculative-config"))
     model = str(speculation.get("model") or "")
     return model if "/" in model else "", str(speculation.get("revision") or "main")
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (list, Mapping)):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(inner)
+
+
+def folders_in(serve: Mapping[str, Any]) -> list[Path]:
+    """Those of this host that the options name."""
+    return [Path(text) for text in texts_in(serve) if text.startswith("/") and text != "/" and os.path.isdir(text)]
 
 
 def is_on(value: Any) -> bool:

@@ -65,7 +65,7 @@ def kept(current: Deployment | None, history: Sequence[Deployment], count: int) 
 def _traits(deployment: Deployment) -> dict[str, Any]:
     """Each holds the repository, so that no search goes back beyond the last different model."""
     release = deployment.release
-    repo, (weights, *drafts) = release.model.repo, [each.path for each in release.snapshots]
+    repo, (weights, *drafts) = release.model.repo, [each.identity for each in release.snapshots]
     return {
         "model": repo,
         "profile": (repo, release.name),

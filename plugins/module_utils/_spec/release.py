@@ -12,7 +12,7 @@ from .group import Group
 from .workload import Call, Workload
 
 DEFAULT_SERVICE = "default"
-NAMING = ("served-model-name", "lora-modules")
+ADAPTERS = "lora-modules"
 
 
 class Engine(TypedDict):
@@ -27,11 +27,25 @@ class Engine(TypedDict):
 
 @dataclass(frozen=True)
 class Snapshot:
-    repo: str
-    commit: str
+    repo: str  # a Hub id, or a folder as the profile names it
+    commit: str  # for a folder, the digest of its content
     path: str
     # What the profile asked for when this commit was chosen. While that stays the same, the commit is kept.
     profile_revision: str = ""
+    name: str = field(default="", metadata=values.OPTIONAL)  # by which clients ask for it, if it is an adapter
+
+    @property
+    def identity(self) -> str:
+        """A commit has a folder of its own. The operator's folder can be overwritten."""
+        return f"{self.path}@{self.commit}" if is_folder(self.repo) else self.path
+
+
+@dataclass(frozen=True)
+class Files:
+    """Those that lay beside the profile."""
+
+    folder: str  # on the host, named by their content
+    digests: dict[str, str]  # by each one's path within it
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,8 @@ class Release:
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, Any] = field(default_factory=dict, metadata=values.OPTIONAL)
+    adapters: tuple[Snapshot, ...] = field(default=(), metadata=values.OPTIONAL)
+    files: Files | None = field(default=None, metadata=values.OPTIONAL)
     service: str = DEFAULT_SERVICE
     workload: Workload = Workload.GENERATE
     share: float = field(default=0, metadata=values.OPTIONAL)  # of a card's memory, if the collection worked one out
@@ -71,23 +87,27 @@ class Release:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Release:
         snapshots = values.many(values.one(Snapshot))
-        return values.from_json(
-            cls, data, snapshots=snapshots, group=Group.from_json, request=values.one(Request), workload=Workload
-        )
+        parts = {"group": Group.from_json, "request": values.one(Request), "files": values.one(Files)}
+        return values.from_json(cls, data, snapshots=snapshots, adapters=snapshots, workload=Workload, **parts)
 
     @property
     def id(self) -> str:
         """The same on every host that serves the same thing. Its address, ports and GPUs are not part of it."""
         fixed = [self.name, self.layout, self.serve, self.env]
         places = [self.engine["path"], self.user, self.home]
-        weights = [snapshot.path for snapshot in self.snapshots]
+        weights = [snapshot.identity for snapshot in self.weights]
         rest = [part for part in (self.group.identity if self.group else None, self.rebuilt) if part]
         rest += [self.service] if self.service != DEFAULT_SERVICE else []
+        rest += [self.files.folder] if self.files else []
         return fs.fingerprint([fixed, places, weights, *rest])[:8]
 
     @property
     def model(self) -> Snapshot:
         return self.snapshots[0]
+
+    @property
+    def weights(self) -> tuple[Snapshot, ...]:
+        return (*self.snapshots, *self.adapters)
 
     @property
     def names(self) -> list[str]:
@@ -111,9 +131,21 @@ class Release:
         return self.as_asked.id == other.as_asked.id
 
 
+def is_folder(repo: str) -> bool:
+    return repo.startswith("/")
+
+
 def names_in(serve: Mapping[str, Any]) -> list[str]:
-    """The model's names, and those of its adapters, which are NAME=PATH or a mapping."""
-    given, adapters = ([it] if isinstance(it := serve.get(key) or [], (str, Mapping)) else it for key in NAMING)
-    adapters = [json.loads(str(each)) if str(each).startswith('{"') else each for each in adapters]
-    named = (each.get("name", "") if isinstance(each, Mapping) else str(each).partition("=")[0] for each in adapters)
-    return [*map(str, given), *named]
+    """The model's names, and those of its adapters."""
+    return [*map(str, listed(serve, "served-model-name")), *adapter_names(serve)]
+
+
+def adapter_names(serve: Mapping[str, Any]) -> list[str]:
+    """vLLM takes each as NAME=PATH or as a mapping."""
+    adapters = [json.loads(str(each)) if str(each).startswith('{"') else each for each in listed(serve, ADAPTERS)]
+    return [each.get("name", "") if isinstance(each, Mapping) else str(each).partition("=")[0] for each in adapters]
+
+
+def listed(serve: Mapping[str, Any], option: str) -> list[Any]:
+    given = serve.get(option) or []
+    return [given] if isinstance(given, (str, Mapping)) else list(given)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Refusal, suggestion
+from ...module_utils._spec.release import is_folder
 from . import profile, profile_yaml
 from .profile import Profile
 
@@ -36,7 +37,8 @@ def stored_checkpoints(repos: Sequence[str]) -> dict[str, Any]:
 
 def find(model: str, folders: Sequence[str] = ()) -> Profile:
     catalog = entries(folders)
-    choices = f"Give -e model= a profile's path, a Hub id such as org/name, or one of: {', '.join(sorted(catalog))}."
+    others = "a profile's path, a Hub id such as org/name, the whole path of a folder on the hosts"
+    choices = f"Give -e model= {others}, or one of: {', '.join(sorted(catalog))}."
     if not model:
         raise Refusal("No model was named.", choices)
     if model.lower() in catalog:
@@ -47,6 +49,9 @@ def find(model: str, folders: Sequence[str] = ()) -> Profile:
         if not path.is_file():
             raise Refusal(f"There is no profile at {path} on the controller.", choices)
         return profile.read(path, variant)
+    if is_folder(model):
+        folder = profile.host_folder(model)
+        return Profile(name=folder.rpartition("/")[2].lower(), repo=folder)
     repo, revision = profile.hub_id(model)
     if "/" in repo:
         return Profile(name=repo.partition("/")[2].lower(), repo=repo, revision=revision)

@@ -9,7 +9,8 @@ from typing import Any
 from ...module_utils._base.bounded import abridged
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES
 from ...module_utils._spec.lock import Lock, package_of
-from ...module_utils._spec.release import Engine, Release
+from ...module_utils._spec.release import ADAPTERS, Engine, Release
+from .profile_files import unplaced
 from .written import SPECULATIVE
 
 # Those that most often decide whether a model loads, how fast it runs and what it answers.
@@ -25,9 +26,10 @@ def between(old: Release, new: Release, old_lock: Lock | None, new_lock: Lock | 
         lines.append(f"engine: {_engine(old.engine)} -> {_engine(new.engine)}")
         lines += _packages(old_lock, new_lock) if old_lock and new_lock else []
     lines += _changed(_weights(old), _weights(new))
+    lines += _changed(_files(old), _files(new))
     lines += _changed({"layout": old.layout}, {"layout": new.layout})
     lines += _changed(_options(old, new), _options(new, old))
-    return [*lines, *_changed(old.env, new.env)]
+    return [*lines, *_changed(unplaced(old.env, old.files), unplaced(new.env, new.files))]
 
 
 def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
@@ -59,13 +61,19 @@ def _packages(old: Lock, new: Lock) -> list[str]:
 
 
 def _weights(release: Release) -> dict[str, str]:
-    return {what: f"{each.repo} at {each.commit[:12]}" for what, each in zip(("commit", "draft"), release.snapshots)}
+    named = [*zip(("commit", "draft"), release.snapshots), *((f"adapter {it.name}", it) for it in release.adapters)]
+    return {what: f"{each.repo} at {each.commit[:12]}" for what, each in named}
+
+
+def _files(release: Release) -> dict[str, str]:
+    return {f"file {name}": digest[:12] for name, digest in release.files.digests.items()} if release.files else {}
 
 
 def _options(release: Release, other: Release) -> dict[str, Any]:
     """Without what the other lines have said."""
     said = [*SIZES.values(), EXPERT_PARALLEL, *(["served-model-name"] if release.name != other.name else [])]
-    serve = {name: value for name, value in release.serve.items() if name not in said}
+    said += [ADAPTERS] if release.adapters or other.adapters else []
+    serve = {name: value for name, value in unplaced(release.serve, release.files).items() if name not in said}
     if len(release.snapshots) > 1:
         serve[SPECULATIVE] = {key: value for key, value in serve[SPECULATIVE].items() if key != "model"}
     return serve

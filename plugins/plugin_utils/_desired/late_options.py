@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -29,6 +30,8 @@ def expected_version(engine_source: str, known: Record) -> str | None:
     with contextlib.suppress(Refusal):
         if kind in ("url", "wheel"):
             return source.wheel_version(engine_source)
+        if tag := re.search(r":v(\d+\.\d+)\.[^/:]*$", engine_source):
+            return tag[1]
         if kind in ("version", "folder"):
             return versions.spelled(versions.parse(PurePosixPath(engine_source).name))
     return None

@@ -68,7 +68,7 @@ class Desired:
         parts = {
             "options": [spec.serve, spec.env],
             "engine": [engine.variant, engine.index, engine.pins, engine.driver, engine.platform],
-            "profile": [spec.is_layout_open, [each.profile_revision for each in spec.snapshots]],
+            "profile": [spec.is_layout_open, [each.profile_revision for each in spec.weights]],
             "request": values.to_json(spec.request),
         }
         return {**self.settings.fingerprint, **{name: fs.fingerprint(part)[:16] for name, part in parts.items()}}
@@ -135,8 +135,12 @@ def _other_release(desired: Desired, current: Deployment, service: Service) -> I
     if spec.name != release.name:
         yield f"it serves {release.name}, and is to serve {spec.name}"
         return
-    if [each.path for each in spec.snapshots] != [each.path for each in release.snapshots]:
+    if [each.snapshot.identity for each in spec.snapshots] != [each.identity for each in release.snapshots]:
         yield f"it has other weights than {spec.snapshots[0].repo} at {spec.snapshots[0].commit[:12]}"
+    if [each.snapshot.identity for each in spec.adapters] != [each.identity for each in release.adapters]:
+        yield "it has other adapters"
+    if spec.files != release.files:
+        yield "it has other files than lie beside the profile"
     if spec.engine.source not in (release.engine["path"], release.engine["source"]):
         yield f"it runs on the engine {release.engine['source']}, and is to run on {spec.engine.source}"
     elif spec.engine.lock and service.lock and not lock.is_same(spec.engine.lock, service.lock):
@@ -199,7 +203,8 @@ def _is_applied(desired: Desired, current: Deployment, applied: Applied | None, 
         return False
     engine = desired.spec.engine.source
     # A wheel can be replaced where it lies.
-    is_fixed = engine == current.release.engine["path"] or source.kind_of(engine) in ("commit", "version")
+    is_named_for_good = source.kind_of(engine) in ("commit", "version", "image") and not source.can_move(engine)
+    is_fixed = engine == current.release.engine["path"] or is_named_for_good
     lacks_packages = set(host.missing_packages) & set(host.system.get("packages", []))
     is_at_rest = not (host.switching or host.locked_by or lacks_packages)
     return is_fixed and is_at_rest and (applied.release, applied.fingerprint) == (current.id, desired.fingerprint)

@@ -28,7 +28,7 @@ def parse(data: Mapping[str, Any], engine: str) -> Lock | None:
     if not data:
         return None
     kind = source.kind_of(engine) if engine else ""
-    if kind in ("", "nightly", "folder"):
+    if kind in ("", "nightly", "folder", "image"):
         raise Refusal("A lock is for one build, which the profile's `engine` must name.", AGAIN)
     if unknown := [key for key in data if key not in KEYS]:
         raise Refusal(f"'{unknown[0]}' is not a known key.", f"Use {', '.join(KEYS)}.")

@@ -15,6 +15,7 @@ from .recipe_arguments import options_of
 
 STRATEGY = "single_node_tp"
 SPECULATIVE = "speculative-config"
+LATEST = "vllm/vllm-openai:latest"  # for a model that has no wheel, and names no image
 
 Section = Mapping[str, Any]
 
@@ -81,12 +82,21 @@ class Variant:
         by_card = {name: _beyond(common, self._settings(card, adapter)) for name, card in CARDS.items()}
         profile = {
             "repo": repo,
+            "engine": self._image(),
             "source": f"vLLM's recipe for {model}, variant {self.name}",
             "description": " ".join([*adapter.notes, *recipe_needs.remarks(self.recipe, self.own)]),
             **common,
             "hardware": {name: entry for name, entry in by_card.items() if entry},
         }
         return {key: value for key, value in profile.items() if value}
+
+    def _image(self) -> str:
+        """A recipe names one for NVIDIA, or one for each brand, and that may be one for each CUDA."""
+        model = self.recipe["model"]
+        found = (_for_card(each.get("docker_image"), Card()) for each in (self.own, model))
+        named = next(filter(None, found), LATEST if (model.get("install") or {}).get("pip") is False else "")
+        image = named[max(named)] if isinstance(named, Mapping) else named
+        return f"docker://{image.strip()}" if image else ""
 
     @property
     def _strategy(self) -> Section:

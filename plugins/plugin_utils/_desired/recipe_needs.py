@@ -50,6 +50,10 @@ def remarks(recipe: Mapping[str, Any], variant: Mapping[str, Any]) -> Iterator[s
     """What the recipe says and no key of a profile can."""
     if cards := variant.get("supported_hardware"):
         yield f"The recipe offers this variant only on {', '.join(cards)}."
+    for section in (recipe, variant):
+        for card, own in (section.get("hardware_overrides") or {}).items():
+            if NVIDIA.match(card) and isinstance(image := (own or {}).get("docker_image"), str):
+                yield f"On {card}, the recipe uses engine=docker://{image}."
     verdicts = (recipe.get("meta") or {}).get("hardware") or {}
     if cards := [card for card, verdict in verdicts.items() if verdict == "unsupported" and NVIDIA.match(card)]:
         yield f"The recipe says that it does not run on {', '.join(cards)}."
@@ -87,7 +91,7 @@ class Adapter:
         )
         kept = {name: value for name, value in given.items() if name not in LEFT_OUT and name not in reserved}
         for name, value in kept.items():
-            for text in _texts(value):
+            for text in options.texts_in(value):
                 _require_at_hand(name, text)
         return kept
 
@@ -101,14 +105,6 @@ def _require_at_hand(name: str, text: str) -> None:
         )
     if SHELL_VARIABLE.search(text):
         raise Refusal(f"The recipe's {name} is {text}, which only a shell fills in.", "Write its value in the recipe.")
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (list, Mapping)):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(inner)
 
 
 def _other_vendors(variant: Mapping[str, Any]) -> list[str]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils._base import values
 from ...module_utils._spec.lock import Lock
-from ...module_utils._spec.release import Request, Snapshot
+from ...module_utils._spec.release import Files, Request, Snapshot
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,15 @@ class SnapshotSpec:
     revision: str
     commit: str = ""  # with the path, once the revision is resolved
     path: str = ""
+    name: str = ""  # of an adapter
 
     @property
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.repo, self.commit, self.path, self.profile_revision)
+        return Snapshot(self.repo, self.commit, self.path, self.profile_revision, self.name)
+
+    @property
+    def title(self) -> str:
+        return f"{self.repo} as {self.name}" if self.name else self.repo
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,9 @@ class ServiceSpec:
     smoke: dict[str, Any] = field(default_factory=dict)
     bench: dict[str, Any] = field(default_factory=dict)
     quality: dict[str, Any] = field(default_factory=dict)
+    adapters: tuple[SnapshotSpec, ...] = ()
+    files: Files | None = None
+    files_from: str = ""  # their folder on the controller. Without one, the host has to have them.
     share: float = 0  # of each card's memory, if it has to share them and the options name none
     is_layout_open: bool = False  # the fit may choose another
     current_layout: str | None = None  # in which the host serves this model now
@@ -60,6 +68,12 @@ class ServiceSpec:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> ServiceSpec:
         snapshots = values.many(values.one(SnapshotSpec))
-        return values.from_json(
-            cls, data, engine=values.one(EngineSpec), snapshots=snapshots, request=values.one(Request)
-        )
+        parts = {"engine": values.one(EngineSpec), "request": values.one(Request), "files": values.one(Files)}
+        return values.from_json(cls, data, snapshots=snapshots, adapters=snapshots, **parts)
+
+    @property
+    def weights(self) -> tuple[SnapshotSpec, ...]:
+        return (*self.snapshots, *self.adapters)
+
+    def with_weights(self, change: Callable[[SnapshotSpec], SnapshotSpec]) -> ServiceSpec:
+        return replace(self, snapshots=tuple(map(change, self.snapshots)), adapters=tuple(map(change, self.adapters)))

@@ -12,20 +12,21 @@ from ansible.module_utils.common.validation import check_type_list
 from ...module_utils._base.errors import Refusal
 from ...module_utils._base.secrets import require_no_login
 from ...module_utils._engine import audio, cuda, requirements, source
+from ...module_utils._service import carried
 from ...module_utils._spec import options
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES, Layout
 from ...module_utils._spec.observed import Observed
 from ...module_utils._spec.record import Record
-from ...module_utils._spec.release import DEFAULT_SERVICE, Release, Request
+from ...module_utils._spec.release import DEFAULT_SERVICE, Files, Release, Request, adapter_names, is_folder, listed
 from ...module_utils._weights.hub.repository import REPO_ID, is_commit
 from .._variable_rules import is_unset
-from . import catalog, kept, kin, questions, written
+from . import catalog, kept, kin, profile_files, questions, revisions, written
 from . import profile as profiles
 from .gate_settings import gate_settings, quality_of
 from .late_options import expected_version
 from .profile import Profile, located
 from .settings import Settings
-from .spec import EngineSpec, ServiceSpec, SnapshotSpec
+from .spec import EngineSpec, ServiceSpec
 from .written import SPECULATIVE
 
 AUTO = "auto"
@@ -36,6 +37,7 @@ VARIABLES = {
     "vllm_pivot": ("model", *CHANGES, "catalogs", "default_engine", "serve", "env", "smoke", "bench", "quality"),
     "vllm_engine": ("variant", "index", "package_index", "pins", "driver", "python"),
     "vllm_model": ("endpoint", "cache_dir"),
+    "vllm_host": ("dir",),
 }
 
 
@@ -77,10 +79,13 @@ class Wishes:
         if not known.served:
             return not (self.profile and self.profile.lock and is_commit(self.profile.revision))
         try:
-            unasked = self.spec(host, known, nodes).snapshots[bool(self.text("revision")) :]
+            spec = self.spec(host, known, nodes)
         except CannotSpeculate:
             return False
-        return not all(is_commit(each.revision) for each in unasked)
+        unasked = spec.weights[bool(self.text("revision")) :]
+        is_tag = source.is_image(spec.engine.source) and source.can_move(spec.engine.source)
+        has_commits = all(is_commit(each.revision) or is_folder(each.repo) for each in unasked)
+        return not has_commits or (is_tag and not self.text("engine"))
 
     def spec(
         self, host: Observed, known: Record, nodes: int = 1, others: Mapping[str, Observed] | None = None
@@ -109,9 +114,9 @@ class Wishes:
         serve = options.merge(*(layer.serve for layer in layers))
         layout = _layout(layers, serve)
         speculation = _speculation(profile, request.speculative, layers, serve)
-        snapshots = [_snapshot(profile.repo, profile.revision, self.text("revision"), known, examples)]
+        snapshots = [revisions.snapshot(profile.repo, profile.revision, self.text("revision"), known, examples)]
         if REPO_ID.fullmatch(draft := str(speculation.get("model") or "")) and "/" in draft:
-            snapshots.append(_snapshot(draft, str(speculation.pop("revision", "main")), "", known, examples))
+            snapshots.append(revisions.snapshot(draft, str(speculation.pop("revision", "main")), "", known, examples))
         ours = {
             **layout.options,
             "served-model-name": _served_names(profile, serve, self.service),
@@ -123,6 +128,8 @@ class Wishes:
         pins = audio.with_packages(requirements.merge(pin for layer in layers for pin in layer.pins), kept_pins)
         engine, whose = self._engine(profile, host, known, examples, pins)
         is_chosen_anew = self.is_auto("layout") and earlier and (not earlier.request or earlier.request.layout)
+        files = self._files(profile, before if known.current else None)
+        env = {name: value for name, value in _overlaid(layers, "env").items() if value is not None}
         return ServiceSpec(
             name=profile.name,
             layout=str(layout),
@@ -132,15 +139,31 @@ class Wishes:
             engine=engine,
             cache_dir=self.text("cache_dir"),
             snapshots=tuple(snapshots),
-            serve=options.merge(serve, ours),
-            env={name: value for name, value in _overlaid(layers, "env").items() if value is not None},
-            smoke=gate_settings("smoke", _given(layers, "smoke")),
+            adapters=tuple(
+                replace(revisions.snapshot(each.repo, each.revision, "", known, examples), name=name)
+                for name, each in profile.adapters.items()
+            ),
+            files=files,
+            files_from=str(profile.folder) if files and self.profile else "",
+            serve=profile_files.placed(options.merge(serve, ours), files),
+            env=profile_files.placed(env, files),
+            smoke=gate_settings("smoke", _with_adapters_checks(_given(layers, "smoke"), profile)),
             bench=gate_settings("bench", _given(layers, "bench")),
             share=before.share if before and is_same_model else 0,
             quality=self._quality(layers, before),
             request=request if self.profile or (before and before.request) else None,
             taken_over=[*self._kept(request), *([f"takes the engine that {whose.host} has"] if whose else [])],
         )
+
+    def _files(self, profile: Profile, serving: Release | None) -> Files | None:
+        """Without a model, the release keeps those that it has."""
+        if not profile.files:
+            return None
+        if self.profile:
+            return carried.place(self.text("dir"), profile_files.digests(profile.folder, profile.files))
+        if not serving:
+            raise Refusal(f"This host lacks the files of {profile.name}.", "Give model= too.")
+        return serving.files
 
     def _quality(self, layers: Sequence[Settings], before: Release | None) -> dict[str, Any]:
         """Without a model, the host may have the only copy of the questions."""
@@ -188,11 +211,7 @@ class Wishes:
     ) -> tuple[EngineSpec, kin.Example | None]:
         """The one that is asked for, the profile's, the host's own, the fleet's, or the default. Also whose it is."""
         last = known.served[0].release if known.served else None
-        # A profile's `nightly` is taken once, or the same run would move the host every day.
-        is_taken = (
-            profile.engine == "nightly" and last and last.request and last.request.profile.get("engine") == "nightly"
-        )
-        name = self.text("engine") or (profile.engine if self.profile and not is_taken else "")
+        name = self.text("engine") or (revisions.engine(profile.engine, known, examples) if self.profile else "")
         lock = profile.lock if name == profile.engine else None
         if (
             lock
@@ -260,19 +279,17 @@ def _layout(layers: Sequence[Settings], serve: options.Options) -> Layout:
 
 
 def _served_names(profile: Profile, serve: options.Options, service: str) -> list[str]:
-    given = serve.get("served-model-name") or [profile.name, profile.repo]
-    return list(dict.fromkeys([*map(str, given if isinstance(given, list) else [given]), service]))
+    given = listed(serve, "served-model-name") or [profile.name, *[profile.repo] * (not is_folder(profile.repo))]
+    names = list(dict.fromkeys([*map(str, given), service]))
+    if taken := sorted({*names, DEFAULT_SERVICE, *adapter_names(serve)}.intersection(profile.adapters)):
+        raise Refusal(f"The name {taken[0]} is taken, so no adapter can have it.", "Give the adapter another.")
+    return names
 
 
-def _snapshot(repo: str, profile_revision: str, asked: str, known: Record, examples: list[kin.Example]) -> SnapshotSpec:
-    """Unless a revision is asked for or the profile's has changed, the host's last commit, or else the fleet's."""
-
-    def commit_in(release: Release) -> str:
-        own = (each for each in release.snapshots if (each.repo, each.profile_revision) == (repo, profile_revision))
-        return next((each.commit for each in own), "")
-
-    last = next((each.release for each in known.served if repo in (it.repo for it in each.release.snapshots)), None)
-    whose = kin.usual([each for each in examples if commit_in(each.release)], "", commit_in)
-    source_of_commit = last or (whose.release if whose else None)
-    commit = commit_in(source_of_commit) if source_of_commit else ""
-    return SnapshotSpec(repo, profile_revision, revision=asked or commit or profile_revision)
+def _with_adapters_checks(smoke: dict[str, Any], profile: Profile) -> dict[str, Any]:
+    own = [
+        {**each, "name": f"{name}: {each['name']}", "request": {**each["request"], "model": name}}
+        for name, adapter in profile.adapters.items()
+        for each in adapter.custom
+    ]
+    return {**smoke, "custom": [*smoke.get("custom", []), *own]} if own else smoke

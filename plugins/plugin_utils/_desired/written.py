@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,8 +14,8 @@ from ...module_utils._base.errors import Refusal
 from ...module_utils._spec import options
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES
 from ...module_utils._spec.lock import Lock
-from ...module_utils._spec.release import Release, Snapshot
-from . import profile, profile_yaml
+from ...module_utils._spec.release import ADAPTERS, Release, Snapshot, listed
+from . import profile, profile_files, profile_yaml
 from .gate_settings import gate_settings
 from .profile import Profile
 from .settings import WHERE_SECRETS_GO
@@ -28,12 +28,12 @@ HEADER = "# Written by modelops.vllm. Serve it with -e model= and this file's pa
 
 def as_asked(release: Release, pins: Sequence[str]) -> Profile:
     """With the branches that its own profile named, so that the host goes on keeping its commits."""
-    return _profile(release, pins, [each.profile_revision or each.commit for each in release.snapshots])
+    return _profile(release, pins, lambda each: each.profile_revision or each.commit)
 
 
 def pinned(release: Release, pins: Sequence[str], lock: Lock | None) -> Profile:
-    """With nothing left open. An engine that someone else installed has no lock."""
-    found = _profile(release, pins, [each.commit for each in release.snapshots])
+    """With nothing left open. An image, and an engine that someone else installed, have no lock."""
+    found = _profile(release, pins, lambda each: each.commit)
     return replace(found, engine=release.engine["source"], lock=lock)
 
 
@@ -42,31 +42,35 @@ def text(written: Profile, description: str) -> str:
     return HEADER + yaml.dump(data, Dumper=profile_yaml.Dumper, sort_keys=False, width=1 << 20)
 
 
-def _profile(release: Release, pins: Sequence[str], revisions: Sequence[str]) -> Profile:
+def _profile(release: Release, pins: Sequence[str], revision: Callable[[Snapshot], str]) -> Profile:
     if MASKED.search(json.dumps([release.serve, release.env])):
         cause = f"An option or a variable of {release.name} holds a secret."
         raise Refusal(cause, f"{WHERE_SECRETS_GO} Then pivot to it again.")
+    declared = [{"name": each.name, "path": each.path} for each in release.adapters]
+    raw = [each for each in listed(release.serve, ADAPTERS) if each not in declared]
     serve = options.merge(release.serve, dict.fromkeys([*SIZES.values(), EXPERT_PARALLEL]))
+    serve = options.merge(serve, {ADAPTERS: raw or None} if declared else {}, _draft(serve, release, revision))
     return profile.parse(
         {
             "name": release.name,
-            "repo": release.model.repo,
-            "revision": revisions[0],
+            **profile.origin(release.model.repo, revision(release.model)),
+            "adapters": {each.name: profile.origin(each.repo, revision(each)) for each in release.adapters},
+            "files": list(release.files.digests) if release.files else [],
             "layout": release.layout,
-            "serve": {**serve, **_draft(serve, release.snapshots[1:], revisions[1:])},
-            "env": release.env,
+            "serve": profile_files.unplaced(serve, release.files),
+            "env": profile_files.unplaced(release.env, release.files),
             "pins": list(pins),
             **{gate: _chosen(gate, getattr(release, gate)) for gate in ("smoke", "bench", "quality")},
         }
     )
 
 
-def _draft(serve: Mapping[str, Any], drafts: Sequence[Snapshot], revisions: Sequence[str]) -> dict[str, Any]:
+def _draft(serve: Mapping[str, Any], release: Release, revision: Callable[[Snapshot], str]) -> dict[str, Any]:
     """A release names its draft by a folder on the host."""
-    if not drafts:
+    if len(release.snapshots) < 2:
         return {}
-    config = options.as_mapping(SPECULATIVE, serve[SPECULATIVE])
-    return {SPECULATIVE: {**config, "model": drafts[0].repo, "revision": revisions[0]}}
+    config, draft = options.as_mapping(SPECULATIVE, serve[SPECULATIVE]), release.snapshots[1]
+    return {SPECULATIVE: {**config, "model": draft.repo, "revision": revision(draft)}}
 
 
 def _chosen(gate: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -132,6 +132,7 @@ class Attempt:
     settings: Settings | None = None
     wishes: dict[str, Any] | None = None  # its input, while its spec waits for what the other hosts serve
     spec: ServiceSpec | None = None
+    folders: dict[str, dict[str, str]] = field(default_factory=dict)  # what those that the spec names hold
     place: Place = Place()
     needs: dict[str, Any] = field(default_factory=dict)  # of the cards, where it has neighbours
     plan: Plan = field(default_factory=Plan)

@@ -14,6 +14,7 @@ from ...module_utils._base.errors import Refusal
 from ...module_utils._engine import cuda
 from ...module_utils._gates.smoke import arguments
 from ...module_utils._spec.options import to_argv
+from ...module_utils._spec.release import is_folder
 from .._bisect import listing, report
 from .._bisect.search import GATES, Failure, Search, Trial
 from .._desired.spec import ServiceSpec
@@ -34,7 +35,9 @@ def open_search(run: Run, attempt: Attempt) -> Attempt:
         raise Refusal(f"The profile of {spec.name} has no {gate} gate to bisect on.", "Add its settings.")
     listed = listing.read(Path(path).expanduser(), good, bad) if (path := given["bisect_commits"]) else []
     release = [spec.layout, spec.serve, spec.env, spec.smoke, spec.bench, spec.quality, spec.engine.pins]
-    identity = fs.fingerprint([good, bad, gate, listed, release, [each.path for each in spec.snapshots]])[:16]
+    identity = fs.fingerprint([good, bad, gate, listed, release, [each.snapshot.identity for each in spec.weights]])[
+        :16
+    ]
     attempt = replace(staging.lock(run, attempt), bisection={"identity": identity, "spec": values.to_json(spec)})
     found = _journal(
         run, attempt, "open", compare=None if listed else {"api": given["bisect_api"], "good": good, "bad": bad}
@@ -180,7 +183,8 @@ def _not_as_given(search: Search, trial: Trial) -> str:
 def _described(attempt: Attempt, installed: Mapping[str, Any]) -> dict[str, Any]:
     spec, release = attempt.wanted, attempt.release
     env, argv = (release.env, release.argv) if release else (spec.env, to_argv(spec.serve))
-    words = ["vllm", "serve", spec.snapshots[0].repo, f"--revision={spec.snapshots[0].commit}", *argv]
+    model = spec.snapshots[0]
+    words = ["vllm", "serve", model.repo, *[f"--revision={model.commit}"] * (not is_folder(model.repo)), *argv]
     command = " ".join([*(f"{name}={shlex.quote(value)}" for name, value in env.items()), shlex.join(words)])
     packages = (installed.get("lock") or {}).get("packages", [])
     # An address may be that of a private index.

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import base64
 from pathlib import Path
 
-from ...module_utils._base import fs
+from ...module_utils._base import fs, values
 from ...module_utils._base.errors import Refusal
+from ...module_utils._engine import source
 from ...module_utils._spec.deployment import Deployment, label
 from ...module_utils._spec.lock import Lock
-from .._desired import catalog, profile, written
+from .._desired import catalog, profile, profile_files, written
 from .attempt import Attempt, Outcome
 from .run import Run
 
@@ -25,7 +27,9 @@ def export(run: Run, attempt: Attempt) -> Attempt:
         lock, notes = _lock(run, attempt, current)
         description = f"The release {current.id}, as it passed its gates at {current.since}."
         text = written.text(written.pinned(current.release, attempt.found.pins, lock), description)
-        run.result["changed"] = fs.read_text(path) != text if run.check_mode else fs.write(path, text)
+        has_new_files = profile_files.write(path.parent, _files(run, current), dry_run=run.check_mode)
+        is_new = fs.read_text(path) != text if run.check_mode else fs.write(path, text)
+        run.result["changed"] = is_new or has_new_files
     except (Refusal, OSError) as error:
         return attempt.ends(Outcome.REFUSED, str(Refusal.from_os_error(error) if isinstance(error, OSError) else error))
     if run.check_mode:
@@ -46,11 +50,21 @@ def _path(run: Run, current: Deployment) -> Path:
     return path
 
 
-def _lock(run: Run, attempt: Attempt, current: Deployment) -> tuple[Lock, list[str]]:
+def _files(run: Run, current: Deployment) -> dict[str, bytes]:
+    if not (files := current.release.files):
+        return {}
+    if (answer := run.call("vllm_files_info", values.to_json(files), 0)).get("failed"):
+        raise Refusal(answer["msg"])
+    return {name: base64.b64decode(content) for name, content in answer["contents"].items()}
+
+
+def _lock(run: Run, attempt: Attempt, current: Deployment) -> tuple[Lock | None, list[str]]:
     service, engine = attempt.found, current.release.engine["path"]
     if service.drift or service.dispute:
         cause = f"The host differs from the record of {label(current)}: {'; '.join(service.drift)}."
         raise Refusal(cause, "Run a pivot, which puts that right or says how to.")
+    if source.is_image(current.release.engine["source"]):
+        return None, []
     if not service.lock:
         cause = f"The collection did not install {engine}, so it could not install the same again."
         raise Refusal(cause, "Pivot with engine= set to a version, a commit or a wheel, and export that.")

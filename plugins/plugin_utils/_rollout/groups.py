@@ -20,7 +20,7 @@ from .attempt import Attempt, Fleet, Place
 Inventory = Mapping[str, list[str]]
 
 # The nodes of a group must not be given different ones. All else is taken from the head.
-COMMON = ("name", "layout", "serve", "env", "cache_dir")
+COMMON = ("name", "layout", "serve", "env", "files", "cache_dir")
 
 
 def declared(fleet: Fleet, inventory: Inventory) -> dict[str, Place]:

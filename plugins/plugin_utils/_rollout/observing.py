@@ -13,6 +13,7 @@ from typing import Any
 from ...module_utils._base import fs, values
 from ...module_utils._base.checks import check
 from ...module_utils._base.errors import Refusal
+from ...module_utils._engine import source
 from ...module_utils._host import gpu_health
 from ...module_utils._host.hardware import Hardware
 from ...module_utils._spec.deployment import details, id_of
@@ -20,11 +21,12 @@ from ...module_utils._spec.observed import Observed
 from ...module_utils._spec.release import DEFAULT_SERVICE
 from .._desired.catalog import stored_checkpoints
 from .._desired.plan import Settings
+from .._desired.spec import ServiceSpec
 from .._desired.wishes import VARIABLES, CannotSpeculate, Wishes
 from .._gateway import protection, routes, teams
 from .._variable_rules import FOLDER, FOLDER_RULE
 from .._variables import COLLECTION
-from . import choosing, workflow
+from . import choosing, folders, workflow
 from .attempt import Attempt, Command, Outcome
 from .run import Result, Run
 
@@ -37,6 +39,7 @@ WANTED = {
     "vllm_service": ("group", "node_interface", "node_address", "node_port", "gpus", "address", "take_over"),
     "vllm_host": ("dir", "environment", "require_gpus"),
 }
+NOT_THE_HOSTS = ("source", "leader", "registry_logins")
 LOOK_AGAIN_EVERY = 5
 
 
@@ -180,7 +183,25 @@ def _desiring(run: Run, attempt: Attempt, wishes: Wishes) -> Attempt:
     )
     if is_joining or run.variables("vllm_pivot").get("needs_kin"):
         run.result["others"] = run.outside()
-    return replace(attempt, wishes=dict(wishes.given)) if is_joining else with_spec(run, attempt, wishes, {})
+    if not is_joining:
+        attempt = with_spec(run, attempt, wishes, {})
+        return _ready_to_resolve(run, attempt, attempt.wanted)
+    attempt = replace(attempt, wishes=dict(wishes.given))
+    try:
+        alone = wishes.spec(observed, attempt.found.record, attempt.wants["nodes"])
+    except Refusal:  # it may have to take its model from the others, and otherwise the plan says why not
+        return attempt
+    return _ready_to_resolve(run, attempt, alone)
+
+
+def _ready_to_resolve(run: Run, attempt: Attempt, spec: ServiceSpec) -> Attempt:
+    """The result's `has_tag` makes the next task install skopeo, on the host that will look the tag up."""
+    if attempt.command == Command.PLAN and not attempt.wants["workflow"]:
+        return attempt
+    engine, is_to_install = spec.engine.source, attempt.command in (Command.PIVOT, Command.SWEEP) and not run.check_mode
+    if is_to_install and engine.startswith("docker:") and source.can_move(engine):
+        run.result["has_tag"] = True
+    return folders.examined(run, attempt, spec)
 
 
 def with_spec(run: Run, attempt: Attempt, wishes: Wishes, others: Mapping[str, Observed]) -> Attempt:
@@ -211,7 +232,7 @@ def _settings(run: Run) -> Settings:
         # The key is compared on the host, since anyone can read a fingerprint.
         "gateway": {**_without(gateway, "api_key", "api_keys", "allow_open", "allow_plain", "trust_file"), **limits},
         "watchdog": service["hang_timeout"],
-        "host": [_without(host, "environment"), _without(engine, "source", "leader"), model["cache_dir"]],
+        "host": [_without(host, "environment"), _without(engine, *NOT_THE_HOSTS), model["cache_dir"]],
         "hub": [model["endpoint"], bool(model["token"])],
         "service": [_without(service, "renew_units", "take_over"), run.variables("vllm_pivot")["waive"]],
         # Another service can make this one share its card.

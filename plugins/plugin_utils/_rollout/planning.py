@@ -10,13 +10,13 @@ from dataclasses import replace
 from ...module_utils._base import values
 from ...module_utils._base.errors import Refusal
 from ...module_utils._base.progress import some
-from ...module_utils._engine import commits
+from ...module_utils._engine import commits, source
 from ...module_utils._spec.deployment import Deployment, Rollout, label
 from ...module_utils._weights.hub.repository import is_commit
 from .._desired import rollback
 from .._desired.plan import Action, Desired, plan
 from .._desired.spec import ServiceSpec
-from . import accuracy, bystanders, care, gating, groups, joining, neighbours, policy, status, workflow
+from . import accuracy, bystanders, care, folders, gating, groups, joining, neighbours, policy, status, workflow
 from .attempt import Attempt, Command, Fleet, Outcome, Place
 from .run import Run, having, services_in
 
@@ -269,7 +269,7 @@ def _fit(run: Run, fleet: Fleet) -> Fleet:
 
     def shipping(attempt: Attempt, asked: ServiceSpec, spec: ServiceSpec) -> Attempt:
         entry = workflow.resolved(asked, attempt.wants["asked"], spec)
-        weights = " with ".join(f"{each.repo} at {each.commit}" for each in spec.snapshots)
+        weights = " with ".join(f"{each.title} at {each.commit}" for each in spec.weights)
         attempt = attempt.noting(f"will ship the engine {spec.engine.source}", f"will ship {weights}")
         return replace(attempt, next="fit", artifacts={"vllm_pivot_resolved": entry})
 
@@ -281,10 +281,11 @@ def _placed(fleet: Fleet, places: Mapping[str, Place]) -> Fleet:
 
 
 def _resolved(run: Run, fleet: Fleet) -> Fleet:
-    """Branches and `nightly` become commits once, for the whole fleet. A host is asked only if there are any."""
+    """Branches, tags and `nightly` are looked up once, for the whole fleet. A host is asked only if there are any."""
+    fleet = folders.filled_in(fleet)
     specs = groups.shared({host: each.wanted for host, each in fleet.items()}, fleet)
-    revisions = (snapshot.revision for spec in specs.values() for snapshot in spec.snapshots)
-    if all(map(is_commit, revisions)) and all(spec.engine.source != "nightly" for spec in specs.values()):
+    revisions = (snapshot.revision for spec in specs.values() for snapshot in spec.weights)
+    if all(map(is_commit, revisions)) and not any(source.can_move(spec.engine.source) for spec in specs.values()):
         pinned = commits.pin(values.to_json(specs), endpoint=None, token=None)
     else:
         hub = {
@@ -292,7 +293,8 @@ def _resolved(run: Run, fleet: Fleet) -> Fleet:
             for name, value in run.variables("vllm_model").items()
             if name in ("token", "endpoint") and value
         }
-        if (answer := run.call("vllm_resolve", {"requests": values.to_json(specs), **hub}, 0)).get("failed"):
+        asked = {"requests": values.to_json(specs), "logins": run.variables("vllm_engine")["registry_logins"], **hub}
+        if (answer := run.call("vllm_resolve", asked, 0)).get("failed"):
             raise Refusal(answer["msg"])
         pinned = answer["requests"]
     return {host: replace(each, spec=ServiceSpec.from_json(pinned[host])) for host, each in fleet.items()}

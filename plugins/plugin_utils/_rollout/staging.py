@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ...module_utils._base import waivers
 from ...module_utils._base.checks import failure_message
 from ...module_utils._base.errors import Refusal
 from ...module_utils._engine import audio
-from ...module_utils._gates import waivers
 from ...module_utils._gates.model import succession
 from ...module_utils._spec.release import Release
 from ...module_utils._spec.workload import Workload
@@ -94,7 +94,9 @@ def release_of(run: Run, attempt: Attempt, results: Mapping[str, Any]) -> Releas
         layout=spec.layout,
         engine=engine,
         snapshots=tuple(each.snapshot for each in spec.snapshots),
-        serve={**spec.serve, **media["serve"]},
+        adapters=tuple(each.snapshot for each in spec.adapters),
+        files=spec.files,
+        serve={**spec.serve, **asked.get("adapter_options", {}), **media["serve"]},
         env={**spec.env, **media["env"]},
         argv=asked.get("argv") or [],
         smoke=spec.smoke,
@@ -238,5 +240,7 @@ def _with_results(run: Run, attempt: Attempt) -> Attempt:
     found["engine"] = found.get("engine") or found.get("packages", [])
     found["model"] = found.get("code", []) + found.get("model", [])
     early = found.get("preview", []) + found.get("small files", [])
-    found["weights"] = [each for each in early if each["name"] == aside.CHECK] + found.get("weights", [])
+    found["weights"] = [each for each in early if each["name"] == aside.CHECK] + [
+        each for name in ("weights", "folders", "adapters") for each in found.get(name, [])
+    ]
     return attempt.with_gates({gate: found.get(gate, []) for gate in ("fit", "gpus", "engine", "model", "weights")})

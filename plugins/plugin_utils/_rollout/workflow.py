@@ -24,7 +24,7 @@ class Resolved(TypedDict):
 
     model: str
     engine: str
-    commits: dict[str, str]  # by repository: the model's, and any draft's
+    commits: dict[str, str]  # by repository: the model's, and any draft's and adapters'
     settings: dict[str, str]  # hashes, since an artifact is for all to see
 
 
@@ -40,7 +40,7 @@ def resolved(spec: ServiceSpec, asked: Mapping[str, str], pinned: ServiceSpec) -
     return Resolved(
         model=spec.name,
         engine=pinned.engine.source,
-        commits={snapshot.repo: snapshot.commit for snapshot in pinned.snapshots},
+        commits={snapshot.title: snapshot.commit for snapshot in pinned.weights},
         settings=_settings(spec, asked),
     )
 
@@ -48,7 +48,7 @@ def resolved(spec: ServiceSpec, asked: Mapping[str, str], pinned: ServiceSpec) -
 def as_resolved(spec: ServiceSpec, asked: Mapping[str, str], artifact: Any, host: str) -> ServiceSpec:
     """The spec with the plan's engine and commits, so that nothing in it is left to look up."""
     planned = _entry("vllm_pivot_resolved", artifact, host, Resolved, "plan")
-    repos = [snapshot.repo for snapshot in spec.snapshots]
+    repos = [snapshot.title for snapshot in spec.weights]
     if (planned["model"], set(planned["commits"])) != (spec.name, set(repos)):
         theirs, ours = (
             f"{planned['model']} ({', '.join(planned['commits'])})",
@@ -59,9 +59,9 @@ def as_resolved(spec: ServiceSpec, asked: Mapping[str, str], artifact: Any, host
         raise Refusal(
             f"The profile or the variables of {host} changed after the plan, in: {', '.join(changed)}.", AGAIN
         )
-    snapshots = tuple(replace(each, revision=planned["commits"][each.repo]) for each in spec.snapshots)
+    spec = spec.with_weights(lambda each: replace(each, revision=planned["commits"][each.title]))
     lock = spec.engine.lock if spec.engine.source == planned["engine"] else None
-    return replace(spec, engine=replace(spec.engine, source=planned["engine"], lock=lock), snapshots=snapshots)
+    return replace(spec, engine=replace(spec.engine, source=planned["engine"], lock=lock))
 
 
 def staged(known: Record, release: str, artifact: Any, host: str) -> Staged:
@@ -103,7 +103,8 @@ def _settings(spec: ServiceSpec, asked: Mapping[str, str]) -> dict[str, str]:
     parts = {
         **{name: getattr(spec, name) for name in ("layout", "serve", "env", "smoke", "bench", "quality")},
         "engine": [asked["engine"], spec.engine.variant, spec.engine.pins],
-        "revision": [asked["revision"], [snapshot.profile_revision for snapshot in spec.snapshots]],
+        "revision": [asked["revision"], [snapshot.profile_revision for snapshot in spec.weights]],
+        "files": spec.files and spec.files.digests,
     }
     return {name: f"sha256:{fs.fingerprint(part)[:12]}" for name, part in parts.items()}
 

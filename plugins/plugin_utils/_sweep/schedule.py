@@ -61,6 +61,7 @@ def trials(space: Space, spec: ServiceSpec, engine: Mapping[str, Any], gpus: lis
     prompts = fs.digest(space.prompts) if space.prompts else None
     # Points are resumed only if all that could change them is the same.
     identity = [request["snapshots"], common, request["env"], engine["id"], cards, space.rounds, space.range_ratio]
+    identity += [each.snapshot.identity for each in spec.adapters]
     name = fs.fingerprint([identity, prompts, space.speculates])[:16]
     journal = str(paths.STATE / "sweeps" / f"{name}.json")
     return {"trials": found, "common": plain.serve, "kind": name, "journal": journal, "request": request}

@@ -13,7 +13,7 @@ from typing import Any
 from ...module_utils._base.checks import failure_message
 from ...module_utils._spec import options
 from ...module_utils._spec.release import Release
-from .._desired import written
+from .._desired import profile_files, written
 from .._desired.spec import ServiceSpec
 from .._report.commands import shown
 from .._rollout.run import checks_of
@@ -39,7 +39,14 @@ def choices(run: Run, hosts: Hosts, folder: Path, launcher: Sequence[str]) -> li
         command = _command(launcher, host, best, file)
         shipped = {"file": file.name, "profile": _profile(run, host, best), "left_behind": _left_behind(host, best)}
         found.append({**entry, **shipped, "command": command})
+        profile_files.write(folder, _files(host["request"]))
     return found
+
+
+def _files(request: Mapping[str, Any]) -> dict[str, bytes]:
+    """Those that the winner's profile lists."""
+    names = request["files"]["digests"] if request.get("files_from") else ()
+    return {name: Path(request["files_from"], name).read_bytes() for name in names}
 
 
 def _index(host: Mapping[str, Any], point: Point) -> int:
@@ -64,6 +71,7 @@ def _profile(run: Run, host: Mapping[str, Any], point: Point) -> str:
     snapshots = tuple(each.snapshot for each in spec.snapshots)
     serve = options.merge(point.get("fixes", {}), spec.serve)
     release = Release(spec.name, spec.layout, host["engine"], snapshots, serve, spec.env, user="", home="", address="")
+    release = replace(release, adapters=tuple(each.snapshot for each in spec.adapters), files=spec.files)
     lock = host["lock"] if host["lock"] and host["lock"].get("hashes") else None
     profile = written.pinned(replace(release, smoke=spec.smoke, bench=spec.bench), spec.engine.pins, lock)
     where = f"{point['input_len']} tokens in and {point['output_len']} out on {point['hardware']}"

@@ -7,6 +7,7 @@ vllm_engine_python: ""
 vllm_engine_cache_dir: "{{ lookup('modelops.vllm._variables', 'vllm_host_dir') }}/cache/uv"
 vllm_engine_package_index: ""
 vllm_engine_wheelhouse: ""
+vllm_engine_registry_logins: []
 vllm_engine_pins: []
 vllm_engine_driver: ""
 vllm_engine_kernels: auto

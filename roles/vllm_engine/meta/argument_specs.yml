@@ -3,7 +3,7 @@
 argument_specs:
   main:
     short_description: Install a vLLM build
-    description: Installs one build into an environment of its own, and registers it as C(vllm_engine_result).
+    description: Installs one build into a folder of its own, and registers it as C(vllm_engine_result).
     examples: |
       - name: Install a build ahead of a pivot
         hosts: vllm
@@ -19,7 +19,7 @@ argument_specs:
               var: vllm_engine_result.engine.path
     options:
       vllm_engine_source:
-        description: V(nightly), a version, a commit, a wheel's URL or path, or an environment's path. In a pivot, C(engine) sets it.
+        description: V(nightly), a version, a commit, a wheel's URL or path, an environment's path, or an image. In a pivot, C(engine) sets it.
         type: str
         default: nightly
       vllm_engine_variant:
@@ -45,6 +45,10 @@ argument_specs:
         description: A folder of wheels on the host. Without a package index, packages come from there alone.
         type: str
         default: ""
+      vllm_engine_registry_logins:
+        description: For private registries of images, a list of mappings with C(registry), C(username) and C(password).
+        type: raw
+        default: []
       vllm_engine_pins:
         description: Requirements to add, which override vLLM's own and a profile's for the same package.
         type: raw

@@ -1,4 +1,12 @@
 ---
+- name: Install the tools for an image
+  ansible.builtin.include_role:
+    name: modelops.vllm.vllm_host
+    tasks_from: packages
+  vars:
+    __vllm_host_install: "{{ __vllm_engine_lacks }}"
+  when: __vllm_engine_vars.source is match('docker:|oci-archive:') and __vllm_engine_lacks | length > 0
+
 - name: Provide the engine
   environment: "{{ __vllm_engine_host.environment }}"
   vars:
@@ -17,6 +25,7 @@
       cache_dir: "{{ __vllm_engine_vars.cache_dir }}"
       kernels: "{{ __vllm_engine_vars.kernels }}"
       on_edit: "{{ __vllm_engine_vars.on_edit }}"
+      logins: "{{ __vllm_engine_vars.registry_logins }}"
       serving: "{{ __vllm_engine_serving | first | default('') }}"
   block:
     - name: Resolve the packages once for all hosts of a kind

@@ -9,3 +9,4 @@ __vllm_engine_driver: "{{ vllm_host_state.gpus[0].driver | default('none') }}"
 # A leader that failed has none. That stops the rollout, and the next run brings this host into line.
 __vllm_engine_lock: "{{ __vllm_engine_vars.lock | default(none) or hostvars[__vllm_engine_vars.leader].vllm_engine_resolved.lock | default(none) }}"
 __vllm_engine_serving: "{{ vllm_host_state.services.values() | map(attribute='record.current') | select | map(attribute='release.engine.path') }}"
+__vllm_engine_lacks: "{{ vllm_host_state.system.for_images | select('in', vllm_host_state.missing_packages) }}"

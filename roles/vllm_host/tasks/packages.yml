@@ -15,10 +15,10 @@
     lock_timeout: 300
   # Ubuntu's needrestart would restart whatever maps an upgraded library, such as a vLLM unit that was written by hand.
   environment: "{{ __vllm_host_vars.environment | combine({'NEEDRESTART_SUSPEND': '1'}) }}"
-  when: not ansible_check_mode and vllm_host_state.system.family == 'debian'
+  when: not ansible_check_mode and __vllm_host_family == 'debian'
 
 - name: Packages | Install with dnf
   ansible.builtin.dnf:
     name: "{{ __vllm_host_install }}"
   environment: "{{ __vllm_host_vars.environment }}"
-  when: not ansible_check_mode and vllm_host_state.system.family == 'rhel'
+  when: not ansible_check_mode and __vllm_host_family == 'rhel'

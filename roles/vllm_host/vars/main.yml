@@ -7,3 +7,4 @@ __vllm_host_missing: >-
 
 __vllm_host_tools: "{{ __vllm_host_vars.dir }}/tools"
 __vllm_host_tools_stamp: "{{ __vllm_host_tools }}/.installed-{{ lookup('ansible.builtin.file', 'requirements.txt') | hash('sha256') }}"
+__vllm_host_family: "{{ vllm_host_state.system.family }}"

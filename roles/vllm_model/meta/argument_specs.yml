@@ -22,7 +22,7 @@ argument_specs:
             vllm_model_serve: {max-model-len: 2048}
     options:
       vllm_model_snapshots:
-        description: The model, then any draft model, each with a C(repo) and a C(commit) or branch.
+        description: The model, then any draft model, each with a C(repo) and a C(commit) or branch. The model's C(repo) can also be a folder.
         type: list
         elements: dict
         required: true

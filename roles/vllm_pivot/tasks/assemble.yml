@@ -15,6 +15,9 @@
       service: "{{ __vllm_pivot_host.service }}"
       serve: "{{ __vllm_pivot_host.spec.serve }}"
       env: "{{ __vllm_pivot_host.spec.env }}"
+      adapters: "{{ __vllm_pivot_host.spec.adapters }}"
+      files: "{{ __vllm_pivot_host.spec.files }}"
+      files_from: "{{ __vllm_pivot_host.spec.files_from }}"
       waive: "{{ __vllm_pivot_host.wants.waive }}"
 
 - name: Assemble | Put the release together

@@ -15,6 +15,12 @@
     loop_var: __vllm_pivot_peer
   run_once: true
 
+- name: Begin | Get ready to look an image's tag up
+  ansible.builtin.include_tasks: skopeo.yml
+  when: >-
+    inventory_hostname == ansible_play_batch[0]
+    and ansible_play_batch | map('extract', hostvars, ['__vllm_pivot', 'has_tag']) | select('defined') | list | length > 0
+
 - name: Begin | Plan what each host has to do  # noqa: run-once[task]
   modelops.vllm.vllm_rollout:
     step: plan

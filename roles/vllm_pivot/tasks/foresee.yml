@@ -6,7 +6,7 @@
   block:
     - name: Foresee | See that the Hub has the model's files
       modelops.vllm.vllm_hub_check:
-        snapshots: "{{ __vllm_pivot_host.spec.snapshots }}"
+        snapshots: "{{ __vllm_pivot_host.spec.snapshots + __vllm_pivot_host.spec.adapters }}"
         cache_dir: "{{ __vllm_pivot_hub.cache_dir }}"
         token: "{{ __vllm_pivot_hub.token or omit }}"
         endpoint: "{{ __vllm_pivot_hub.endpoint or omit }}"

@@ -20,4 +20,6 @@
     vllm_model_small_result: {}
     vllm_model_check_result: {}
     vllm_model_weights_result: {}
+    vllm_model_folders_result: {}
+    vllm_model_adapters_result: {}
   when: __vllm_pivot_next in ['stage', 'fit']

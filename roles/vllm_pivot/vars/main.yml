@@ -19,17 +19,19 @@ __vllm_pivot_lease:
 __vllm_pivot_failure:
   task: "{{ ansible_failed_task.name }}"
   result: "{{ ansible_failed_result }}"
+# The result of an empty loop has a deprecated key, and passing it on would print a warning.
 __vllm_pivot_results:
   fit: "{{ vllm_pivot_fit_result | default({}) }}"
   gpus: "{{ vllm_pivot_gpus_result | default({}) }}"
   packages: "{{ vllm_engine_resolved | default({}) }}"
   engine: "{{ vllm_engine_result | default({}) }}"
   code: "{{ vllm_model_code_result | default({}) }}"
-  preview: "{{ vllm_model_preview_result | default({}) }}"
-  small files: "{{ vllm_model_small_result | default({}) }}"
+  preview: "{{ vllm_model_preview_result if vllm_model_preview_result.results | default([]) else {} }}"
+  small files: "{{ vllm_model_small_result if vllm_model_small_result.results | default([]) else {} }}"
   model: "{{ vllm_model_check_result | default({}) }}"
-  weights: "{{ vllm_model_weights_result | default({}) }}"
-# The result of an empty loop has a deprecated key, and passing it on would print a warning.
+  weights: "{{ vllm_model_weights_result if vllm_model_weights_result.results | default([]) else {} }}"
+  folders: "{{ vllm_model_folders_result if vllm_model_folders_result.results | default([]) else {} }}"
+  adapters: "{{ vllm_model_adapters_result if vllm_model_adapters_result.results | default([]) else {} }}"
 __vllm_pivot_gate_results:
   - "{{ __vllm_pivot_smoke | default({}) }}"
   - "{{ {} if __vllm_pivot_bench | default({}) is skipped else __vllm_pivot_bench | default({}) }}"

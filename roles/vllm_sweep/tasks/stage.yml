@@ -8,12 +8,18 @@
     __vllm_model_given:
       serve: "{{ __vllm_sweep_view.common }}"
       env: "{{ __vllm_sweep_view.request.env }}"
+      adapters: "{{ __vllm_sweep_view.request.adapters }}"
+      files: "{{ __vllm_sweep_view.request.files }}"
+      files_from: "{{ __vllm_sweep_view.request.files_from }}"
       waive: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_waive') }}"
 
 - name: Stage | Ask the engine about each layout's options
   modelops.vllm.vllm_model_check:
     engine: "{{ vllm_engine_result.engine.path }}"
     model: "{{ item.snapshots[0].path }}"
+    base: "{{ item.snapshots[0].repo }}"
+    adapters: "{{ item.spec.adapters | items2dict(key_name='name', value_name='path') }}"
+    files: "{{ item.spec.files.folder | default(omit) }}"
     serve: "{{ item.serve }}"
     env: "{{ __vllm_sweep_view.request.env }}"
     waive: "{{ lookup('modelops.vllm._variables', 'vllm_pivot_waive') }}"
@@ -41,7 +47,7 @@
   changed_when: false
   failed_when: false  # one that they do not is recorded in its turn
   register: __vllm_sweep_weights
-  when: not ansible_check_mode and item.speculative != 'none'
+  when: not ansible_check_mode and item.speculative != 'none' and item.snapshots[0].repo is not match('/')
 
 - name: Stage | Put the trials together
   modelops.vllm.vllm_sweep:

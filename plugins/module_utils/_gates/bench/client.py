@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import secrets
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..._base import fs
-from ..._base.commands import as_user, run
 from ..._base.errors import Refusal
-from ..._host import cell
+from ..._engine import runtimes
+from ..._engine.call import Call
 from ..._spec.workload import Workload
 from ..endpoint import Endpoint
 from . import prompts, result
@@ -39,11 +41,10 @@ class Client:
 
     def program(self) -> Path:
         """`vllm-rs` starts at once, where the Python client first spends seconds importing torch."""
-        found = [] if self.kind == "python" else self.engine.glob("lib/python*/site-packages/vllm/vllm-rs")
-        rust = next(filter(_can_bench, found), None)
+        rust = None if self.kind == "python" else _rust_client(self.engine)
         if self.kind == "rust" and not rust:
             raise Refusal(f"{self.engine} has no vllm-rs with a bench command.", "Set client to auto or python.")
-        return rust or self.engine / "bin/vllm"
+        return Path(rust or runtimes.of(self.engine).vllm)
 
     def start_seconds(self) -> float:
         """What it may take before its first request, on a busy host."""
@@ -71,12 +72,10 @@ class Client:
             argv += ["--trust-remote-code"] if self.trust_remote_code else []
             argv += ["--skip-chat-template"] if self.prompts else []  # the server applies it
             remedy = "Check the tokenizer, the lengths and the server's journal."
-            how: dict[str, Any] = {"env": self._environment(scratch), "timeout": timeout, "remedy": remedy}
-            if self.trust_remote_code:
-                reads = [self.engine, Path(self.tokenizer)]
-                cell.run(argv, workdir=Path(scratch), reads=reads, user=self.user, network=True, **how)
-            else:
-                run(argv, **how, **as_user(self.user, scratch))
+            runtime = runtimes.of(self.engine)
+            env = self._environment(scratch, is_confined=self.trust_remote_code or not runtime.root.is_host)
+            call = Call(argv, Path(scratch), env, timeout, self.user, [Path(self.tokenizer)], remedy=remedy)
+            runtime.run(replace(call, network=True, confined=self.trust_remote_code))
             figures = result.read(Path(scratch, "result.json"), has_output=self.workload.generates)
         if not figures:
             raise Refusal("The load client wrote no result.", remedy)
@@ -106,9 +105,9 @@ class Client:
             "random-range-ratio": (1 - self.range_ratio) / (1 + self.range_ratio),
         }
 
-    def _environment(self, home: str) -> dict[str, str]:
+    def _environment(self, home: str, *, is_confined: bool) -> dict[str, str]:
         inherited = dict(os.environ)
-        if self.trust_remote_code:
+        if is_confined:
             # What finds a tokenizer on a Hub, less any address that holds a login.
             inherited = {
                 name: value for name, value in inherited.items() if SHARED.fullmatch(name) and "@" not in value
@@ -120,10 +119,12 @@ class Client:
         return env
 
 
-def _can_bench(rust: Path) -> bool:
+@cache
+def _rust_client(engine: Path) -> str | None:
     """In some releases, such as 0.26, it is only a server."""
-    try:
-        run([rust, "bench", "--help"], timeout=30)
-    except Refusal:
-        return False
-    return True
+    runtime = runtimes.of(engine)
+    for program in map(runtime.root.name_of, runtimes.find(runtime, "vllm/vllm-rs")):
+        with contextlib.suppress(Refusal), tempfile.TemporaryDirectory() as scratch:
+            runtime.run(Call([program, "bench", "--help"], Path(scratch), {"PATH": os.defpath}, timeout=30))
+            return program
+    return None

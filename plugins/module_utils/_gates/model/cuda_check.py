@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,10 @@ from typing import Any
 from ..._base.checks import Check, check
 from ..._engine import kernels
 from ..._engine.cuda import CUDA_OF_DRIVER
-from ..._host import machine, toolkit
+from ..._engine.runtimes import Runtime
+from ..._host import toolkit
 from ..._host.hardware import Hardware
+from ..._host.root import Root
 from .kernel_needs import Needs
 
 Cuda = tuple[int, int]
@@ -23,7 +24,9 @@ FIRST_BLACKWELL = 10
 CUBIN_VARIABLES = ("FLASHINFER_CUBINS_REPOSITORY", "FLASHINFER_CUBIN_DIR")
 
 
-def run(hardware: Hardware, built: Mapping[str, Any], needs: Needs, engine: Path, user: str | None) -> Iterator[Check]:
+def run(
+    hardware: Hardware, built: Mapping[str, Any], needs: Needs, engine: Runtime, user: str | None
+) -> Iterator[Check]:
     """`built` is what the probe found, and `user` is the account that will run the engine."""
     if not built.get("cuda"):
         yield check("driver", "warn", "The engine names no CUDA version.", "Check that it is a build for NVIDIA cards.")
@@ -36,11 +39,12 @@ def run(hardware: Hardware, built: Mapping[str, Any], needs: Needs, engine: Path
     if not hardware.machine:
         return
     # Looked for now, since the facts may be from before the host's packages were installed.
-    env = {**needs.env, "PATH": machine.search_path(engine, needs.env)}
+    env = {**engine.own_variables(), **needs.env, **engine.search_paths(needs.env)}
     prebuilt = kernels.prebuilt(engine)
-    yield _lacking_compiler(env, built) or _toolkit(toolkit.find(env, user), driver, cuda, needs, prebuilt)
+    lacking = _lacking_compiler(env, built, engine.root)
+    yield lacking or _toolkit(toolkit.find(env, user, engine.root), driver, cuda, needs, prebuilt)
     if needs.generation == 10:
-        yield _cubins(prebuilt, needs.env)
+        yield _cubins(prebuilt, env)
 
 
 def _spelled(cuda: Cuda) -> str:
@@ -96,12 +100,15 @@ def _kernels(hardware: Hardware, built: Mapping[str, Any]) -> Check:
     return check("kernels", "warn" if has_ptx else "fail", detail, "Install a build for CUDA 12.8 or later.")
 
 
-def _lacking_compiler(env: Mapping[str, str], built: Mapping[str, Any]) -> Check | None:
+def _lacking_compiler(env: Mapping[str, str], built: Mapping[str, Any], root: Root) -> Check | None:
     programs = {"gcc": env.get("CC") or "gcc", "g++": env.get("CXX") or "g++"}
-    lacks = [name for name, program in programs.items() if not shutil.which(program, path=env["PATH"])]
-    lacks += [] if Path(built.get("python_include", ""), "Python.h").is_file() else ["Python.h"]
-    detail = f"The first start compiles kernels, and the host lacks {' and '.join(lacks)}."
-    return check("compilers", "fail", detail, "Set vllm_host_compilers=true, or install them.") if lacks else None
+    lacks = [name for name, program in programs.items() if not root.which(program, env["PATH"])]
+    lacks += [] if root.locate(Path(built.get("python_include", ""), "Python.h")).is_file() else ["Python.h"]
+    detail = (
+        f"The first start compiles kernels, and the {'host' if root.is_host else 'image'} lacks {' and '.join(lacks)}."
+    )
+    remedy = "Set vllm_host_compilers=true, or install them." if root.is_host else "Name an image that has them."
+    return check("compilers", "fail", detail, remedy) if lacks else None
 
 
 def _toolkit(nvcc: toolkit.Nvcc, driver: str, cuda: Cuda, needs: Needs, prebuilt: kernels.Prebuilt) -> Check:

@@ -6,24 +6,25 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..._base import bounded, bundle, fs
 from ..._base.checks import Check, check, verdict
 from ..._base.errors import Refusal
-from ..._engine import environment
+from ..._engine import runtimes
 from ..._host.hardware import Hardware
 from ..._spec import options, versions
 from ..._spec.workload import Workload
 from ..._weights import model_config
+from ..._weights.adapter import Adapter
 from ..._weights.hub import access
 from ..fit import known_bad
 from ..fit.geometry import Geometry, Unknown
 from ..fit.settings import Settings
-from . import cuda_check, media, probe, speculation
+from . import adapters, cuda_check, media, probe, speculation
 from .kernel_needs import Needs
 from .prober import Prober
 from .small_files import SmallFiles
@@ -43,10 +44,13 @@ class Inquiry:
     user: str | None
     memory: Path
     remember: bool
+    adapters: Mapping[str, Adapter] = field(default_factory=dict)
+    base: str = ""  # the model, as those would name it
+    reads: Sequence[Path] = ()
 
     def ask(self) -> dict[str, Any]:
         """`checks`, `speculative`, the limits on `media`, and in `argv` the options as this engine takes them."""
-        version = environment.describe(self.engine)["version"]
+        version = runtimes.describe(self.engine)["version"]
         program = bundle.pack(probe)
         subject = [self.model.identity(), self.draft and self.draft.identity(), self.serve, self.env]
         key = [subject, str(self.engine), _packages(self.engine), hashlib.sha256(program).hexdigest()]
@@ -63,6 +67,7 @@ class Inquiry:
         found, limits = answer["found"], media.limits(self.serve, self.env, takes_media=answer["takes_media"])
         serve, env = {**self.serve, **limits["serve"]}, {**self.env, **limits["env"]}
         checks = [*answer["checks"], *media.judge(serve, env, has_option=found.get("limits_media"))]
+        checks += adapters.judge(self.adapters, self.base, answer["config"])
         checks += self._on_the_hardware(answer, version)
         return {
             "checks": checks,
@@ -79,7 +84,7 @@ class Inquiry:
             _require_bounded_tokenizer(folder)
             if user and not self.user and not _can_read(user, folder) and _can_read("vllm", folder):
                 user = "vllm"  # hf_snapshot leaves what a token fetched to the service account
-            answer = Prober(self.engine, program, folder, self.serve, self.env, user).ask()
+            answer = Prober(runtimes.of(self.engine), program, folder, self.serve, self.env, user, self.reads).ask()
             takes_media = bool(answer["found"].get("takes_media")) or media.shown_by(folder, self.serve)
             workload = answer["found"].get("workload") or _workload_in(folder, config, self.serve).value
             found = speculation.answers(folder, config, answer["found"])
@@ -102,7 +107,7 @@ class Inquiry:
             return []
         generation = (self.hardware.capability or 0) // 10
         needs = Needs(answer["config"], self.serve, self.env, generation, answer["takes_media"])
-        checks = list(cuda_check.run(self.hardware, answer["found"], needs, self.engine, self.user))
+        checks = list(cuda_check.run(self.hardware, answer["found"], needs, runtimes.of(self.engine), self.user))
         with contextlib.suppress(Unknown):
             settings = Settings(self.serve, self.env, versions.parse(version), self.hardware)
             checks += known_bad.run(Geometry.of(answer["config"]), settings)
@@ -135,4 +140,4 @@ def _can_read(name: str, model: Path) -> bool:
 
 
 def _packages(engine: Path) -> list[Any]:
-    return sorted((path.name, path.stat().st_mtime_ns) for path in engine.glob("lib/python*/site-packages/*.dist-info"))
+    return sorted((path.name, path.stat().st_mtime_ns) for path in runtimes.find(runtimes.of(engine), "*.dist-info"))

@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..._base import fs
 from ..._base.checks import Check, Status, check
-from ..._base.commands import as_user, run
 from ..._base.errors import Refusal
+from ..._engine.call import Call
+from ..._engine.runtimes import Runtime
 from ..._host import cell
 from ..._spec import options
 from ..._spec.workload import Workload
@@ -27,12 +28,13 @@ LONGEST_TEXT = 1000
 
 @dataclass(frozen=True)
 class Prober:
-    engine: Path
+    runtime: Runtime
     program: bytes
     folder: Path
     serve: options.Options
     env: Mapping[str, str]
     user: str | None
+    reads: Sequence[Path] = ()
 
     def ask(self) -> dict[str, Any]:
         """`checks`, and what was `found` besides."""
@@ -57,7 +59,7 @@ class Prober:
             program_file, question_file, answer_file = (Path(scratch, name) for name in ("probe.pyz", "in", "out"))
             fs.write(program_file, self.program)
             fs.write_json(question_file, question)
-            argv = [self.engine / "bin/python", program_file, question_file, answer_file]
+            argv = [Path(self.runtime.python), program_file, question_file, answer_file]
             self._start(argv, scratch, user, runs_code=runs_code)
             answer = cell.read_json(answer_file)
         if not answer or not isinstance(answer, dict):
@@ -67,7 +69,7 @@ class Prober:
     def _start(self, argv: list[Path], scratch: str, user: str | None, *, runs_code: bool) -> None:
         # Built from nothing, so that no token of the caller's reaches a repository's code.
         env = {
-            "PATH": f"{self.engine}/bin:{os.defpath}",
+            **self.runtime.search_paths({"PATH": os.defpath}),
             "HOME": scratch,
             "LANG": "C.UTF-8",
             "CUDA_VISIBLE_DEVICES": "",
@@ -76,13 +78,14 @@ class Prober:
             "HF_HUB_OFFLINE": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
         }
-        reads = [self.engine, self.folder, Path(str(self.serve.get("tokenizer", self.folder)))]
+        reads = [self.folder, *self.reads, *options.folders_in(self.serve)]
+        call = Call(argv, Path(scratch), env, TIMEOUT, user, reads)
         if user:
             # The engine's own code may run without a sandbox.
             with contextlib.suppress(*([] if runs_code else [cell.Unavailable])):
-                cell.run(argv, workdir=Path(scratch), reads=reads, env=env, user=user, timeout=TIMEOUT)
+                self.runtime.run(replace(call, confined=True))
                 return
-        run(argv, env=env, timeout=TIMEOUT, **as_user(user, scratch))
+        self.runtime.run(call)
 
 
 def _failure(refusal: Refusal, user: str | None) -> Check:

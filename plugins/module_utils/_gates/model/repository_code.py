@@ -15,6 +15,7 @@ from ..._base.errors import Refusal
 from ..._base.web import Setback
 from ..._spec import options
 from ..._spec.record import Record
+from ..._spec.release import is_folder
 from ..._weights import model_config
 from ..._weights.hub import manifest, repository
 from ..._weights.hub.headers import Remote
@@ -75,6 +76,8 @@ def review(
     overrides = list(_classes(options.as_mapping("hf-overrides", serve.get("hf-overrides"))))
     for number, snapshot in enumerate(snapshots):
         repo = snapshot["repo"]
+        if is_folder(repo):  # the operator's own
+            continue
         commit = _resolved(repo, snapshot["commit"], cache, endpoint, token)
         last = _last_trusted(repo, known)
         if last == commit:

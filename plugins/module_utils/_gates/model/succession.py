@@ -8,6 +8,18 @@ from ..._spec.workload import Workload
 
 
 def checks(old: Release, new: Release) -> list[Check]:
+    return [*_same_work(old, new), *_way_back(old, new)]
+
+
+def _way_back(old: Release, new: Release) -> list[Check]:
+    before = {each.path: each.commit for each in old.weights}
+    if overwritten := [each.path for each in new.weights if before.get(each.path, each.commit) != each.commit]:
+        detail = f"{overwritten[0]} was overwritten, so the release that serves cannot start again if this one fails."
+        return [check("way_back", "warn", detail, "Give each version a folder of its own.")]
+    return []
+
+
+def _same_work(old: Release, new: Release) -> list[Check]:
     if old.model.repo == new.model.repo and old.workload not in (new.workload, Workload.COMPLETE):
         has_lost_chat = new.workload == Workload.COMPLETE
         now = "has no chat template" if has_lost_chat else f"would {new.workload.value} instead"

@@ -35,8 +35,9 @@ class Token(NamedTuple):
     best: float  # the score of the likeliest token in its place
 
 
-def read(chat: Chat, prompt: str | list[int]) -> list[Token]:
-    body = chat.post("/v1/completions", {**GREEDY, "prompt": prompt, "echo": True, "logprobs": 1, "max_tokens": 1})
+def read(chat: Chat, prompt: str | list[int], model: str = "") -> list[Token]:
+    request = {"model": model or chat.endpoint.model, "prompt": prompt, "echo": True, "logprobs": 1, "max_tokens": 1}
+    body = chat.post("/v1/completions", {**GREEDY, **request})
     try:
         given = body["choices"][0]["logprobs"]
         columns = (given.get(name) or repeat(None) for name in ("tokens", "top_logprobs"))

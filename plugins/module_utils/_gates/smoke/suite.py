@@ -10,9 +10,12 @@ from typing import Any, TypedDict
 
 from ..._base.checks import Check, check, failure_message
 from ..._base.errors import Refusal, suggestion
+from ..._spec import options
+from ..._spec.release import adapter_names
 from ..endpoint import TOO_SLOW, Endpoint
 from . import (
     acceptance,
+    adapter,
     agreement,
     code,
     continuation,
@@ -111,6 +114,8 @@ def run(endpoint: Endpoint, plan: Plan) -> Outcome:
     chat = partial(Chat, endpoint, deadline, context, plan, own)
     # Drift goes first and alone, because what else is in a batch changes the rounding.
     alone = [_run("drift", chosen.pop("drift"), chat())] if "drift" in chosen else []
+    for name in [] if plan.brief else adapter_names(options.merge(plan.serve or {})):
+        alone.append(_run(f"adapter {name}", partial(adapter.run, name), chat()))
     # A broken model may babble to the end of any budget, and that is outage for a verdict already known.
     may_retry = not failure_message(alone)
     others = threads.together(lambda name: _run(name, chosen[name], chat(may_retry)), chosen)
@@ -134,7 +139,7 @@ def _run(name: str, runner: Runner, chat: Chat) -> Check:
     except Refusal as refusal:
         result = check(name, "fail", refusal.cause, refusal.remedy)
     except Unfinished as unfinished:
-        result = check(name, "skipped", f"{unfinished} It was not asked for again, since drift had failed.")
+        result = check(name, "skipped", f"{unfinished} It was not asked for again, since an earlier check had failed.")
     if result["status"] == "pass" and chat.has_unparsed_thinking:
         detail = f"{result['detail']} Its thinking came in the content."
         result = {**result, **check(name, "warn", detail, "Set reasoning-parser under serve.")}

@@ -28,6 +28,12 @@ def snapshot_folder(cache_dir: Path, repo: str, commit: str) -> Path:
     return cache_folder(cache_dir, repo) / "snapshots" / commit
 
 
+def repo_in(path: str) -> str:
+    """The repository that a path in a cache belongs to, or nothing."""
+    found = re.search(r"/models--([^/]+)/snapshots/", path)
+    return found[1].replace("--", "/") if found else ""
+
+
 def address(endpoint: str | None) -> str:
     base = (endpoint or os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     require_no_login("The Hub's endpoint", base)

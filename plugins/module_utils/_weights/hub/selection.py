@@ -63,7 +63,7 @@ def select(
     ignored = {name for name in names if _matches(name, ignore or ())}
     if allow:
         return [name for name in names if _matches(name, allow) and name not in ignored]
-    names = [name for name in names if not _is_unread(name)]
+    names = [name for name in names if not is_unread(name)]
     weights = {name: found for name in names if (found := _weights(name))}
     own = [name for name in names if not _matches(name, CONVERSIONS)]
     if any("/" not in name and name in weights and weights[name].format in LOADABLE for name in own):
@@ -113,7 +113,7 @@ def _copies(weights: dict[str, _Weights], ignored: Collection[str], asked: str |
     return {name for name, each in weights.items() if is_copy(each)}
 
 
-def _is_unread(name: str) -> bool:
+def is_unread(name: str) -> bool:
     return _matches(name, FOR_PEOPLE + FOR_TRAINING) or posixpath.basename(name) in TRAINING_STATE
 
 

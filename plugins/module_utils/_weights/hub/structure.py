@@ -42,7 +42,7 @@ def shards(index: str, named: Collection[str], listed: Collection[str], selected
     if not named:
         return check("shards", "fail", f"{index} has no readable weight_map.", BAD_UPLOAD)
     if absent := sorted(set(named) - set(listed)):
-        return check("shards", "fail", f"The index names shards that this commit lacks: {some(absent)}.", BAD_UPLOAD)
+        return check("shards", "fail", f"The index names shards that are not there: {some(absent)}.", BAD_UPLOAD)
     if left_out := set(named) - set(selected):
         return check("shards", "skipped", f"The patterns leave out {len(left_out)} of {len(named)} shards.")
     return check("shards", "pass", f"All {len(named)} shards that the index names are present.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from .._base.checks import Check
+from .checks import Check
 
 
 def apply(checks: Iterable[Check], waived: Collection[str]) -> list[Check]:
