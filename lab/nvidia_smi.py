@@ -47,6 +47,10 @@ def claims() -> list[tuple[int, str]]:
     return found
 
 
+def memory(pid: str) -> int:
+    return 1800 if Path(f"/dev/shm/gpu-asleep-{pid}").exists() else 90000  # noqa: S108
+
+
 def link(one: int, other: int, *, has_nvlink: bool) -> str:
     return "X" if one == other else "NV18" if has_nvlink else "NODE" if one // 4 == other // 4 else "SYS"
 
@@ -81,12 +85,16 @@ def main() -> None:
     there = [index for index in asked if index not in script.lost]
     for index in there:
         if command == "--query-compute-apps":
-            print(*(f"GPU-lab-{index}, {pid}, 90000\n" for claimed, pid in held if claimed == index), sep="", end="")
+            print(
+                *(f"GPU-lab-{index}, {pid}, {memory(pid)}\n" for claimed, pid in held if claimed == index),
+                sep="",
+                end="",
+            )
         elif command == "topo":
             has_nvlink = "fabric.state" in MODELS[script.card]
             print(f"GPU{index}", *(link(index, other, has_nvlink=has_nvlink) for other in there), "0-63", index // 4)
         else:
-            print(describe(script, index, fields, 90000 * sum(index == claimed for claimed, _ in held)))
+            print(describe(script, index, fields, sum(memory(pid) for claimed, pid in held if claimed == index)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 ---
 # Makes a self-signed certificate on each host that has none, and gathers them in gateways.pem for clients. The next pivot uses them.
 - name: Make the gateways' certificates
-  hosts: "{{ groups | modelops.vllm._fleet }}"
+  hosts: "{{ [groups | modelops.vllm._fleet] + groups.vllm_router | default([]) }}"
   become: true
   gather_facts: false
   tasks:

@@ -29,3 +29,23 @@ def split(log: Sequence[tuple[float, str]], began: float) -> dict[str, float]:
 
 def spelled(seconds: dict[str, float]) -> str:
     return ", ".join(f"{name} {value:.1f}" for name, value in seconds.items())
+
+
+# What follows the engine's start, each with the line in the host's journal that ends it.
+OWN_STEPS = {
+    "first token and hand-over": r"vllm_smoke\S* Invoked",
+    "smoke": r"vllm_bench\S* Invoked",
+    "bench": r"vllm_smoke\S* Invoked",
+    "smoke again": r"vllm_switch\S* Invoked with .*step=commit",
+    "commit": r" is serving$",
+}
+
+
+def own_steps(journal: str, ready: float) -> dict[str, float]:
+    """`journal` is in the format short-unix."""
+    lines = iter((float(time), text) for time, text in re.findall(r"^(\d+\.\d+) (.*)", journal, re.MULTILINE))
+    seconds, last = {}, ready
+    for name, sign in OWN_STEPS.items():
+        end = next(time for time, text in lines if time > ready and re.search(sign, text))
+        seconds[name], last = end - last, end
+    return seconds

@@ -2,6 +2,7 @@
 
 Faults at the start: crash, hang, slow-start, sampler-oom.
 Faults in answers: nonsense, drifted, bad-decoding, miscounts, slow, dies-when-asked.
+Faults of a sleeper: wakes-nonsense, wakes-never.
 The file can be written while it serves, and there `freeze` hangs every generation behind a green /health.
 """
 

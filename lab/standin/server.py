@@ -25,6 +25,7 @@ class Server:
         self.token_seconds = token_seconds
         self.prefill_seconds = prefill_seconds
         self.generated = 0
+        self.is_asleep, self.since_waking = False, ""  # the second is the fault that a wake has left
         self.adapters: dict[str, bool] = {}  # whether each changes the scores
 
     async def serve(self, host: str, port: int) -> None:
@@ -40,7 +41,8 @@ class Server:
             request = {"prompt": "a form"} if is_form else json.loads(body or "{}")
             kind = "text/event-stream" if request.get("stream") else "application/json"
             path = first.split()[1]
-            head = f"HTTP/1.1 {'404 Not Found' if 'tokenize' in path else '200 OK'}\r\nContent-Type: {kind}\r\n"
+            status = "404 Not Found" if "tokenize" in path else request.get("status", "200 OK")
+            head = f"HTTP/1.1 {status}\r\nContent-Type: {kind}\r\n"
             head += "Transfer-Encoding: chunked\r\nConnection: close\r\n\r\n"
             async for piece in self._answer(path, request):
                 writer.write(f"{head}{len(piece.encode()):x}\r\n{piece}\r\n".encode())
@@ -56,14 +58,24 @@ class Server:
                 yield f"vllm:spec_decode_num_{counter}_total {self.generated * 4}\n"
         elif "tokenize" in path:
             yield "{}"
+        elif path.startswith(("/sleep", "/wake_up")):
+            self._sleep(path.startswith("/sleep"))
+            yield "{}"
         elif not request:
             yield json.dumps({"data": [{"id": name, "max_model_len": _context_length()} for name in self.names]})
         else:
             async for piece in self._generate(request):
                 yield piece
 
+    def _sleep(self, is_asleep: bool) -> None:
+        """The lab's nvidia-smi reads the mark."""
+        mark = Path(f"/dev/shm/gpu-asleep-{os.getpid()}")  # noqa: S108
+        mark.touch() if is_asleep else mark.unlink(missing_ok=True)
+        self.is_asleep = is_asleep
+        self.since_waking = {"wakes-nonsense": "nonsense", "wakes-never": "freeze"}.get(self.fault(), "")
+
     async def _generate(self, request: dict[str, Any]) -> AsyncIterator[str]:
-        fault = self.fault()
+        fault = "freeze" if self.is_asleep else self.since_waking or self.fault().partition("wakes-")[0]
         if fault == "dies-when-asked":
             print("ERROR EngineCore encountered a fatal error.\nERROR KeyError: 'request-1'", flush=True)
             os._exit(0)

@@ -22,7 +22,7 @@ from ..plugin_utils._action import Action, Result
 from ..plugin_utils._fleet import GROUP
 from ..plugin_utils._report import commands
 from ..plugin_utils._rollout import facts, outage, steps
-from ..plugin_utils._rollout.attempt import Command
+from ..plugin_utils._rollout.attempt import Command, Outcome
 from ..plugin_utils._rollout.policy import Turn
 from ..plugin_utils._rollout.run import Run
 from ..plugin_utils._variable_rules import is_unset
@@ -77,8 +77,9 @@ class ActionModule(Action):
         if self._run.result.get("failed"):
             hosts = {host: facts.set_aside(each, self._run.scratch) for host, each in attempts.items()}
             return {**self._run.result, "hosts": hosts}
+        refused = any(it.outcome == Outcome.REFUSED for each in attempts.values() for it in each.all)
         due = {host: [it.service for it in each.all if it.next] for host, each in attempts.items()}
-        return {**self._run.result, "hosts": values.to_json(attempts), "due": due}
+        return {**self._run.result, "hosts": values.to_json(attempts), "due": due, "refused": refused}
 
     def _variables_of(self, given: Mapping[str, Any], role: str) -> dict[str, Any]:
         """What a calling role gives comes last, out of reach of an empty extra variable."""

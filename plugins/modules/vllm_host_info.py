@@ -84,6 +84,9 @@ services:
     dispute:
       description: Empty, unless clients are sent to something that is not shown to have passed. It then names that.
       type: str
+    asleep:
+      description: The earlier release that is on standby, or nothing.
+      type: str
     is_exposed:
       description: Whether the engine listens beyond loopback, where its profile does not ask for that.
       type: bool

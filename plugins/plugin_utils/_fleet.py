@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ..module_utils._base.errors import Refusal
 
-GROUP = "vllm"
+GROUP, ROUTERS = "vllm", "vllm_router"
 NOT_THE_OPERATORS = ("all", "ungrouped")
 
 Groups = Mapping[str, list[str]]
@@ -24,6 +24,8 @@ def _whole(groups: Groups, *, is_removal: bool) -> str:
         if not groups[GROUP]:
             raise Refusal(f"The inventory's group {GROUP} has no hosts.", "Check the names of its children.")
         return GROUP
+    if groups.get(ROUTERS):
+        raise Refusal(f"The inventory has routers, and no group {GROUP}.", "Put the hosts that serve in one.")
     named = {name.lower(): name for name in groups if name not in NOT_THE_OPERATORS}
     for near in map(named.__getitem__, difflib.get_close_matches(GROUP, named, cutoff=0.75)):
         if set(groups[near]) != set(groups["all"]):

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ipaddress
-import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..module_utils._base import bounded
 from ..module_utils._base.errors import Refusal
+from ..module_utils._service.gateway_settings import BIND
 from ..module_utils._spec.release import DEFAULT_SERVICE
 
 Target = dict[str, Any]
-
-BIND = re.compile(r"^\s*bind (?P<address>\S+):(?P<port>\d+)(?P<tls> ssl)?", re.MULTILINE)
 
 
 def files(

@@ -58,7 +58,7 @@ def _batches(given: list[Any], default: list[int]) -> list[str]:
     """Ansible takes a batch of 0, or no batches at all, for every host at once."""
     sizes = re.sub(r"[\[\]'\"]", " ", " ".join(map(str, given))).split()
     if wrong := [size for size in sizes if not re.fullmatch(r"[1-9][0-9]*%?", size)]:
-        remedy = "Give counts from 1 up or percentages, such as 1,2,25%. 100% switches every host at once."
+        remedy = "Give counts from 1 up or percentages, such as 1,2,25%. 100% is as many as can be spared."
         raise Refusal(f"vllm_pivot_batches holds '{wrong[0]}'.", remedy)
     return sizes or [str(size) for size in default]
 
@@ -127,6 +127,10 @@ RULES: dict[str, Callable[[Any, Any], Any]] = {
     "vllm_pivot_max_hosts": _matching(
         r"([1-9][0-9]*)?",
         "vllm_pivot_max_hosts is no count. Give a whole number from 1 up, or leave it empty for every host.",
+    ),
+    "vllm_pivot_max_unavailable": _matching(
+        r"([1-9][0-9]{0,5}%?)?",
+        "vllm_pivot_max_unavailable is no count. Give one from 1 up, or a percentage such as 25%.",
     ),
     "vllm_pivot_notify_url": _matching(
         r"(https?://[!-~]+)?",

@@ -106,7 +106,7 @@ def test_only_an_account_that_it_created_goes_and_an_older_group_stays(
     account, ran = pwd.struct_passwd(("vllm", "x", os.getuid() + 999, 999, comment, home, shell)), []
     monkeypatch.setattr(accounts, "find", {"vllm": account}.get)
     monkeypatch.setattr(accounts, "group_of", lambda _name: None if ran else SimpleNamespace(gr_gid=999))
-    monkeypatch.setattr(uninstall, "run", lambda argv: ran.append(argv[0]))
+    monkeypatch.setattr(accounts, "run", lambda argv: ran.append(argv[0]))
 
     run(shelf)
 
@@ -114,7 +114,5 @@ def test_only_an_account_that_it_created_goes_and_an_older_group_stays(
 
 
 def test_the_roles_mark_such_an_account_as_the_module_expects():
-    for role in ("vllm_host", "vllm_gateway"):
-        assert (
-            f"'{accounts.IN_OLDER_GROUP}'" in (Path(__file__).parents[2] / f"roles/{role}/tasks/main.yml").read_text()
-        )
+    for tasks in ("vllm_host/tasks/main.yml", "vllm_gateway/tasks/provide.yml"):
+        assert f"'{accounts.IN_OLDER_GROUP}'" in (Path(__file__).parents[2] / "roles" / tasks).read_text()

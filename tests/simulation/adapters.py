@@ -55,7 +55,12 @@ class SimulatedCards(Part, Cards):
 
     def _card(self, index):
         holders = [
-            {"pid": each.process.pid, "name": "vllm", "unit": each.unit.name, "memory_mib": 73000}
+            {
+                "pid": each.process.pid,
+                "name": "vllm",
+                "unit": each.unit.name,
+                "memory_mib": 1800 if each.is_asleep else 73000,
+            }
             for each in self.machine.engines
             if each.has_gpus and index in each.gpus
         ]
@@ -65,7 +70,7 @@ class SimulatedCards(Part, Cards):
             "name": "NVIDIA H100",
             "card": "h100",
             "memory_mib": 81559,
-            "memory_used_mib": 73000 * len(holders),
+            "memory_used_mib": sum(each["memory_mib"] for each in holders),
             "compute_capability": "9.0",
             "driver": "595.58.03",
             "holders": holders,
@@ -90,6 +95,15 @@ class SimulatedProcesses(Part, Processes):
     def bytes_taken_in(self, pid):
         return 0
 
+    def resident_bytes(self, pid):
+        return 0
+
+    def available_bytes(self):
+        return self.machine.free_ram
+
+    def cores(self):
+        return 16
+
     def command_line(self, pid):
         units = self.machine.systemd.units.values()
         return next((unit.argv for unit in units if unit.is_running and unit.process.pid == pid), [""])
@@ -105,6 +119,11 @@ class SimulatedServers(Part, Servers):
             return
         self.kernel.until(lambda: not (engine and engine.process.is_alive), timeout)
         raise Silent(f"{url} did not answer.")
+
+    def order(self, url, path, timeout):
+        with self.machine.effect(f"ask {url} for {path}"):
+            if not ((engine := self.engine(url)) and engine.obeys(path)):
+                raise Silent(f"{url} did not answer.")
 
     def is_healthy(self, url, timeout):
         return bool(self.engine(url))
@@ -150,6 +169,9 @@ class SimulatedSupplies(Part, Supplies):
 
     def missing(self, release, *, hashing=True):
         return []
+
+    def weights_bytes(self, release):
+        return 100 << 30
 
     def overwritten(self, release):
         return []

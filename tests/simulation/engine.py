@@ -24,22 +24,37 @@ class Engine:
         self.fault = machine.take_fault(self.model)
         self.rank = int(self.options.get("--node-rank", 0))
         self.peers = []
-        self.has_gpus = self.is_listening = False
+        self.has_gpus = self.is_listening = self.is_asleep = False
 
     @property
     def answers(self):
         """A busy one does too, after its queue."""
         is_whole = all(each.process.is_alive for each in (self, *self.peers))
-        return is_whole and self.is_listening and self.fault != "hang"
+        return is_whole and self.is_listening and self.fault != "hang" and not self.is_asleep
 
     @property
     def talks_sense(self):
         return self.fault != "nonsense" and all(each.model == self.model for each in self.peers)
 
+    @property
+    def _is_crowded(self):
+        others = (each for each in self.machine.engines if each is not self and each.has_gpus and not each.is_asleep)
+        return any(set(each.gpus) & set(self.gpus) for each in others)
+
+    def obeys(self, path):
+        """To sleep or to wake. A wake leaves the fault that the machine has for the next one."""
+        if path.startswith("/sleep"):
+            if not self.is_asleep and self in self.machine.heard:
+                self.machine.promise.fail(f"{self.unit.name} was put to sleep while it answered clients")
+            self.is_asleep = True
+        elif self.is_asleep and not self._is_crowded:
+            self.is_asleep, self.fault = False, self.machine.wake_faults.pop(self.model, self.fault)
+        return self.is_asleep == path.startswith("/sleep")
+
     def run(self):
         self._work("non-default args: {}", 0.3)
         self._work("Initializing a V1 LLM engine", 0.7)
-        if any(each.has_gpus and set(each.gpus) & set(self.gpus) for each in self.machine.engines):
+        if self._is_crowded:
             return self._exit("torch.OutOfMemoryError: CUDA out of memory.")
         self.has_gpus = True
         self._work("Starting to load model", 0.3)

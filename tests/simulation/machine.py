@@ -1,6 +1,7 @@
 """One simulated host: its parts, its processes, and what can be done to it from outside."""
 
 import contextlib
+from pathlib import Path
 
 from ansible_collections.modelops.vllm.plugins.module_utils._agent import agent
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -27,7 +28,9 @@ class Machine:
         self.build = "build-0"
         self.faults = {}  # by model, those that it has on this machine alone
         self.next_fault = ""  # of the next engine that starts
-        self.programs = {}  # further ones that units can name, by path
+        self.wake_faults, self.free_ram = {}, 1 << 40
+        # Further ones that units can name, by path.
+        self.programs = {"test": lambda _not, _exists, path: int(self.disk.exists(Path(path)))}
         self.ports, self.published = {}, (None, "", ())
         self._processes, self._engines = [], []
         self.disk = SimulatedDisk(self)

@@ -47,7 +47,7 @@ def vllm_gateway(machine, given, _cursor, _token):
     if not host.disk.exists(paths.GATEWAY_SETTINGS):
         host.disk.write(
             paths.GATEWAY_SETTINGS,
-            "frontend clients\n    bind {}:{}\n# proc.drained names.map\n".format(*machine.public),
+            "frontend clients\n    bind {}:{}\n# proc.drained names.map /gateway/ready\n".format(*machine.public),
         )
     if host.disk.write(paths.UNITS / haproxy.UNIT, GATEWAY_UNIT):
         host.systemd.systemctl("daemon-reload")

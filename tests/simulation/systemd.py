@@ -203,7 +203,7 @@ class SimulatedSystemd(Systemd):
             unit.state, unit.is_starting = "failed", False
             return
         unit.state = "activating"
-        if (condition := file.words("ExecCondition")) and self.machine.execute(unit, condition):
+        if any(self.machine.execute(unit, condition) for condition in file.commands("ExecCondition")):
             unit.state, unit.is_starting = "inactive", False
             return
         status = self._run(unit, is_up_at_once=kind not in ("oneshot", "notify"))

@@ -15,9 +15,12 @@ class UnitFile:
     def get(self, name, default=""):
         return self._settings.get(name, [default])[-1]
 
+    def commands(self, name):
+        found = map(WORD.findall, self._settings.get(name, []))
+        return [[bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in each] for each in found]
+
     def words(self, name):
-        found = (match for value in self._settings.get(name, []) for match in WORD.findall(value))
-        return [bare or re.sub(r"\\(.)", r"\1", quoted) for quoted, bare in found]
+        return [word for each in self.commands(name) for word in each]
 
     def seconds(self, name, default=0):
         value = self.get(name, str(default))

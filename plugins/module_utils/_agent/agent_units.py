@@ -123,8 +123,8 @@ def ensure(
             mended = [] if jobs.is_under_way(host) else reconcile.mend_all(store)
         if not disk.exists(paths.GATEWAY_SERVERS):
             gateway.persist(host, store.current())
-        if not disk.exists(paths.GATEWAY_NAMES):
-            disk.write(paths.GATEWAY_NAMES, "")
+        if not disk.read(paths.GATEWAY_NAMES):
+            gateway.persist_names(host, store.current())
         for path, text in stale.items():
             disk.write(path, text)
         if needs_systemd:

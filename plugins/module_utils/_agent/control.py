@@ -13,7 +13,7 @@ from .._base.errors import Refusal
 from .._base.events import Cursor
 from .._host import haproxy, paths
 from .._multinode import membership
-from .._service import drift, evidence, gateway, history, liveness, placement, reconcile, unit
+from .._service import drift, evidence, gateway, history, liveness, placement, reconcile, standby, unit
 from .._service.host import Host
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, Rollout, details, group_of, id_of, is_worker, label, units
@@ -73,6 +73,7 @@ class Pivot:
             "label": label(candidate),
             "in_place": in_place,
             "up_to_date": is_current and not candidate.took_over and self._is_sound(candidate),
+            "standby": standby.outlook(host, current, candidate),
             "takes_over": takeover.names(candidate.took_over),
         }
         if not self.dry_run:
@@ -80,7 +81,7 @@ class Pivot:
             self._enrol(candidate, current)
         if current and is_current:
             return {**result, "changed": self._update(known, current, candidate)}
-        stale = [name for name in unit.others(host, current) if name not in units(candidate)]
+        stale = [name for name in unit.strays(host, current) if name not in units(candidate)]
         texts = {each.unit: each.text for each in candidate.replicas if not unit.is_intact(host, each)}
         diffs = [host.disk.diff(paths.UNITS / name, texts.get(name, "")) for name in (*texts, *stale)]
         if not self.dry_run:
@@ -119,9 +120,8 @@ class Pivot:
                 setbacks.note_start(self.store, candidate, is_undo=bool(rollout and rollout.is_undo))
                 self.note(history.SWITCHING, change=f"{label(known.current)} -> {label(candidate)}")
             host.systemd.systemctl("start", jobs.REVERT_TIMER)
-            jobs.save_switch(
-                host, jobs.Switch(self.token, candidate, in_place, is_restart=self.told.get("command") == "restart")
-            )
+            is_restart = self.told.get("command") == "restart"
+            jobs.save_switch(host, jobs.Switch(self.token, candidate, in_place, is_restart=is_restart, is_trial=trial))
             jobs.launch(self.store, "start", self.token, self.timeouts)
 
     def commit(
@@ -249,6 +249,7 @@ class Pivot:
         if self.dry_run:
             return result
         self._take_lease()
+        gateway.withdraw(host)
         gateway.close(host)
         began, ends = (
             host.clock.monotonic() if cursor.after is None else cursor.after,

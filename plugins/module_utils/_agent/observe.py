@@ -21,8 +21,11 @@ from .._service import (
     gateway_settings,
     liveness,
     reconcile,
+    standby,
+    unit,
     unit_text,
 )
+from .._service.gateway_files import SCRIPTS
 from .._service.host import Host
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, label, units
@@ -74,7 +77,7 @@ def service(store: ServiceStore, question: Question) -> Service:
     known, current = verdict.record, verdict.record.current
     astray = [str(verdict.dispute)] if verdict.dispute else [each.finding for each in reconcile.repairs(store, known)]
     drop_ins = (path for name in units(current) for path in host.disk.glob(paths.UNITS, f"{name}.d/*.conf"))
-    receipt = host.supplies.receipt(current.release) if current else None
+    receipt, sleeper = host.supplies.receipt(current.release) if current else None, standby.sleeper(host, known)
     return Service(
         record=known,
         serving="unknown" if verdict.dispute else label(current),
@@ -88,6 +91,8 @@ def service(store: ServiceStore, question: Question) -> Service:
         pins=receipt["pins"] if receipt else [],
         setbacks=setbacks.standing(store, known),
         drained=drain.since(host),
+        asleep=label(sleeper) if sleeper else "",
+        sleeping_units=sorted(set(unit.asleep(host)).intersection(unit.installed(host))),
         is_exposed=bool(current and confinement.open_ports(host, current)),
         has_old_units=bool(current and unit_text.rendered_again(host, current) != current),
         gone={**_rebuilt_since(host, known), **host.supplies.gone(known)},
@@ -105,7 +110,7 @@ def digests(host: Host, question: Question) -> dict[str, str]:
     tools = Path(question.tools or "/nonexistent")
     return {
         "gateway": of(
-            [paths.GATEWAY_SETTINGS, paths.GATEWAY_SETTINGS.with_name("model.lua"), paths.UNITS / haproxy.UNIT]
+            [paths.GATEWAY_SETTINGS, *map(paths.GATEWAY_SETTINGS.with_name, SCRIPTS), paths.UNITS / haproxy.UNIT]
         ),
         "certificate": of([*copies, *map(Path, question.certificate)]),
         "agent": of(agent, agent_units.are_armed(host)),

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from .._base import fs
-from .._base.commands import run
 from .._base.errors import Refusal
 from .._base.pruning import Findings, bytes_under
 from .._engine import prune as engines
@@ -126,15 +125,11 @@ def _has_our_tools(folder: Path) -> bool:
 
 def _account(sweeper: Sweeper, name: str) -> None:
     if not sweeper.dry_run:
-        # userdel also deletes the group of the account's name, even one that was there before it.
-        group = accounts.group_of(name) if accounts.has_older_group(name) else None
         try:
-            run(["userdel", name])
+            accounts.delete(name)
         except Refusal as refusal:
             sweeper.findings.spare(Path(name), f"the account could not be deleted. {refusal.cause}")
             return
-        if group and not accounts.group_of(name):
-            run(["groupadd", "--gid", str(group.gr_gid), name])
     sweeper.findings.remove("account", Path(name), None)
 
 

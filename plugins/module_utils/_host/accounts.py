@@ -6,6 +6,7 @@ import grp
 import pwd
 from pathlib import Path
 
+from .._base.commands import run
 from .._base.errors import Refusal
 
 GATEWAY = "vllm-gateway"
@@ -43,6 +44,14 @@ def was_created(name: str) -> bool:
 def has_older_group(name: str) -> bool:
     account = find(name)
     return bool(account and account.pw_gecos == IN_OLDER_GROUP)
+
+
+def delete(name: str) -> None:
+    """userdel also deletes the group of the account's name, even one that was there before it."""
+    group = group_of(name) if has_older_group(name) else None
+    run(["userdel", name])
+    if group and not group_of(name):
+        run(["groupadd", "--gid", str(group.gr_gid), name])
 
 
 def require_for_service(name: str) -> None:

@@ -29,6 +29,19 @@ def is_ours(path: Path) -> bool:
     return path.is_file() and fs.read_text(path).startswith(MARK)
 
 
+def public_part(path: Path) -> str:
+    return "".join(PUBLIC.findall(fs.read_text(path)))
+
+
+def issued_to(path: Path) -> str:
+    """A DNS name that an authority vouches for in it. Empty for one that is self-signed, or has none."""
+    shown = ["-issuer_hash", "-subject_hash", "-subject", "-nameopt", "RFC2253", "-ext", "subjectAltName"]
+    text = run(["openssl", "x509", "-in", path, "-noout", *shown], remedy="See that the package openssl is installed.")
+    issuer, subject = text.split()[:2]
+    names = [*re.findall(r"DNS:([\w*.-]+)", text), *re.findall(r"CN=([\w*.-]+)(?:,|$)", text, re.MULTILINE)]
+    return "" if issuer == subject else next(iter(names), "")
+
+
 def ensure(certificate: Path, key: Path, names: Iterable[str], *, dry_run: bool) -> tuple[bool, str]:
     """Whether one was made, and the certificate without its key. Neither file is replaced if it exists."""
     subjects = list(dict.fromkeys(filter(None, map(_subject, names))))
@@ -37,7 +50,7 @@ def ensure(certificate: Path, key: Path, names: Iterable[str], *, dry_run: bool)
         raise Refusal("The certificate would name no host.", "Give the name or the address that clients use.")
     if is_new and not dry_run:
         _make(certificate, key, subjects)
-    public = "".join(PUBLIC.findall(fs.read_text(certificate)))
+    public = public_part(certificate)
     if not (public or is_new):
         raise Refusal(f"{certificate} holds no PEM certificate.", "Move it away, or name another path.")
     return is_new, public

@@ -11,6 +11,7 @@ GATEWAY_SETTINGS = GATEWAY_SERVERS.with_name("haproxy.cfg")
 GATEWAY_LOADED = Path("/run/modelops-vllm-gateway")  # a copy of the files that the running gateway has accepted
 GATEWAY_SOCKET = Path("/run/vllm-gateway/admin.sock")
 
+ROUTER = Path("/etc/modelops-vllm/router")
 # Outside STATE, so that they survive its loss, or its return from a backup.
 RECORD_COPY = Path("/etc/modelops-vllm/record-copy.json")
 DRAINED = Path("/etc/modelops-vllm/drained.json")
@@ -41,6 +42,7 @@ HISTORY_LOCK = RUNTIME / "history.lock"
 LEASE = RUNTIME / "lease.json"
 SWITCH = RUNTIME / "switch.json"
 JOB = RUNTIME / "job.json"
+ASLEEP = RUNTIME / "asleep"  # a file for each unit that sleeps
 TURNS = RUNTIME / "turns.json"
 WATCHDOG = RUNTIME / "watchdog.json"
 LAST_SYNCED = RUNTIME / "last-synced.json"  # when a worker was last level with its head

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 from pathlib import Path
 
@@ -47,6 +48,15 @@ class Processes:
     def bytes_taken_in(self, pid: int) -> int:
         """Resident memory plus all that was read from disk. It grows while weights load, even in silence."""
         return _field(_read(pid, "status"), "VmRSS") * 1024 + _field(_read(pid, "io"), "read_bytes")
+
+    def resident_bytes(self, pid: int) -> int:
+        return _field(_read(pid, "status"), "VmRSS") * 1024
+
+    def available_bytes(self) -> int:
+        return memory_bytes("MemAvailable")
+
+    def cores(self) -> int:
+        return len(os.sched_getaffinity(0))
 
     def command_line(self, pid: int) -> list[str]:
         return command_line(pid)

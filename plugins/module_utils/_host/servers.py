@@ -32,6 +32,11 @@ class Servers:
                 return
         raise Refusal(f"{url} answered {status} without a result: {' '.join(text[:300].split())}")
 
+    def order(self, url: str, path: str, timeout: float) -> None:
+        status, text = _ask(url, path, timeout, Call(path, "application/json", b"", ""))
+        if status != 200:
+            raise Refusal(f"{url}{path} answered {status}: {' '.join(text[:300].split())}")
+
     def is_healthy(self, url: str, timeout: float) -> bool:
         with contextlib.suppress(Silent):
             return _ask(url, "/health", timeout)[0] == 200

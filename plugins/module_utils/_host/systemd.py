@@ -76,6 +76,11 @@ class Systemd:
         """When its main process began, on the monotonic clock."""
         return int(self.show(unit, "ExecMainStartTimestampMonotonic")["ExecMainStartTimestampMonotonic"]) / 1e6
 
+    def signal(self, unit: str, name: str) -> None:
+        """To all its processes, if it has any."""
+        with contextlib.suppress(Refusal):
+            self.systemctl("kill", f"--signal={name}", unit)
+
     def stop(self, units: Iterable[str]) -> None:
         """Stops them together and clears their start limits. Units that systemd does not know are passed over."""
         states = {unit: self.show(unit, "LoadState", "ActiveState") for unit in units}

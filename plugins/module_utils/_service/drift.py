@@ -24,7 +24,7 @@ def of(host: Host, current: Deployment | None) -> list[str]:
     if current.group and not (host.systemd.is_active(NODE_UNIT) and host.starts_at_boot(NODE_UNIT)):
         found.append(f"{NODE_UNIT} is not running, or does not start at boot")
     found += [
-        f"{name} runs, and is no part of it" for name in unit.others(host, current) if host.systemd.is_active(name)
+        f"{name} runs, and is no part of it" for name in unit.strays(host, current) if host.systemd.is_active(name)
     ]
     if not (is_worker or gateway.open_routes(host)):
         found.append("the gateway does not route to it")

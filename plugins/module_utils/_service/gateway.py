@@ -22,6 +22,8 @@ from .store import ServiceStore
 SERVER = re.compile(r"^\s*server\s+(\S+)\s+(\S+):(\d+)([^#\n]*)", re.MULTILINE)
 # For a reload or a restart to end.
 PATIENCE = 10
+# A router polls twice a second, and takes a host out after two failures.
+NOTICE, LAST_POLL = 2, 10
 
 T = TypeVar("T")
 
@@ -36,8 +38,12 @@ class Server(NamedTuple):
 def persist(host: Host, deployment: Deployment | None, *, is_drained: bool | None = None) -> None:
     """Writes what HAProxy reads when it starts or reloads."""
     own = files.section(host.service, deployment, is_drained=host.is_drained if is_drained is None else is_drained)
-    host.disk.write(paths.GATEWAY_NAMES, files.names_file(_names(host, deployment)))
+    persist_names(host, deployment)
     host.disk.write(paths.GATEWAY_SERVERS, files.with_section(host.disk.read(paths.GATEWAY_SERVERS), host.service, own))
+
+
+def persist_names(host: Host, deployment: Deployment | None) -> None:
+    host.disk.write(paths.GATEWAY_NAMES, files.names_file(_names(host, deployment)))
 
 
 def is_persisted(host: Host, deployment: Deployment | None) -> bool:
@@ -48,6 +54,8 @@ def is_persisted(host: Host, deployment: Deployment | None) -> bool:
 def has_names(host: Host, deployment: Deployment | None) -> bool:
     """Whether each model's name leads to its service, now and after a reload."""
     wanted = _names(host, deployment)
+    if files.ANY_SERVICE not in wanted and not is_routable(host):  # such a gateway has no use for them
+        return True
     with contextlib.suppress(Refusal):  # a gateway that does not run has only its files
         if wanted and _names_in_memory(host) != wanted:
             return False
@@ -147,6 +155,20 @@ def close(host: Host) -> None:
         route_to(host, None)
 
 
+def is_routable(host: Host) -> bool:
+    """Whether its settings have the route that routers poll."""
+    return files.READY in host.disk.read(paths.GATEWAY_SETTINGS)
+
+
+def withdraw(host: Host) -> None:
+    """Before a close. If routers poll the gateway, it fails their route and goes on serving until they have noticed."""
+    with contextlib.suppress(Refusal):
+        now = int(host.clock.time())
+        if open_routes(host) and _variable(host, "proc.polled") > now - LAST_POLL:
+            set_variables(host, {"leaving": now + NOTICE + PATIENCE})
+            host.clock.sleep(NOTICE)
+
+
 def set_variables(host: Host, numbers: Mapping[str, int]) -> None:
     commands = [f"set var {files.variable(name, host.service)} int({it})" for name, it in numbers.items()]
     # HAProxy 2.4 counts this as experimental.
@@ -156,9 +178,7 @@ def set_variables(host: Host, numbers: Mapping[str, int]) -> None:
 def turns_away(host: Host) -> bool | None:
     """None if the gateway does not answer."""
     with contextlib.suppress(Refusal):
-        return "value=<1>" in host.haproxy.ask(
-            f"experimental-mode on;get var {files.variable('drained', host.service)}"
-        )
+        return _variable(host, files.variable("drained", host.service)) == 1
     return None
 
 
@@ -183,6 +203,11 @@ def shut_down(host: Host) -> None:
     if not host.systemd.is_foreign(UNIT):
         host.systemd.stop([UNIT])
         host.disk.remove(boot_link(UNIT))
+
+
+def _variable(host: Host, name: str) -> int:
+    found = re.search(r"value=<(\d+)>", host.haproxy.ask(f"experimental-mode on;get var {name}"))
+    return int(found[1]) if found else 0
 
 
 def _retry(host: Host, call: Callable[[], T]) -> T:
@@ -227,3 +252,4 @@ def _set_routes(host: Host, deployment: Deployment | None) -> None:
         raise Refusal(f"The gateway did not take its new routes: {said.strip()}", f"See `journalctl -u {UNIT}`.")
     if deployment:
         set_names(host, deployment)
+        set_variables(host, {"leaving": 0})

@@ -1,7 +1,7 @@
 """The files in which a host tells HAProxy what it serves. They only ever name committed releases.
 
 servers.cfg has a section for each service, which only that service writes. names.map leads from a model's name to its
-service. It is empty while `default` is alone, and the gateway then passes each request on without reading its body.
+service. While `default` is alone it lacks ANY_SERVICE, and the gateway does not look for a name in a request's body.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from .._spec.deployment import Deployment
@@ -22,6 +22,11 @@ SECTION = "# The service "
 LARGEST_BODY = 32 << 20
 # The gateway finds a model's name only in what one buffer holds. The rest is for the headers.
 BUFFER = LARGEST_BODY + (1 << 20)
+# While `default` is alone, it has to hold only a conversation's beginning.
+USUAL_BUFFER = 1 << 20
+SCRIPTS = ("model.lua", "sticky.lua")
+# Between a router and a host: the route that it polls, the header with a model's name, and an engine's own 503.
+READY, MODEL_HEADER, ENGINES_503 = "/gateway/ready", "X-Modelops-Model", 599
 # Keys of names.map that no name can have, since those are in hexadecimal.
 ANY_SERVICE, LISTING, SERVICE = "any", "models", "service-"
 
@@ -82,17 +87,25 @@ def with_section(text: str, service: str, own: str) -> str:
 
 
 def names(releases: Sequence[Release]) -> dict[str, str]:
-    """ANY_SERVICE comes last, since it turns the routing by name on."""
-    if all(each.service == DEFAULT_SERVICE for each in releases):
-        return {}
     owners = {name: each.service for each in releases for name in each.names}
-    models = [{"id": name, "object": "model", "created": 0, "owned_by": service} for name, service in owners.items()]
+    is_alone = all(each.service == DEFAULT_SERVICE for each in releases)
+    return {key_of(name): service for name, service in owners.items()} if is_alone else by_name(owners, owners)
+
+
+def by_name(owners: Mapping[str, str], listed: Collection[str]) -> dict[str, str]:
+    """`owners` has each name's service. ANY_SERVICE comes last, since it turns the routing by name on."""
+    models = [{"id": name, "object": "model", "created": 0, "owned_by": owners[name]} for name in listed]
+    services = sorted(set(owners.values()), key=lambda name: (name != DEFAULT_SERVICE, name))
     return {
-        **{name.encode().hex().upper(): service for name, service in owners.items()},
-        **{f"{SERVICE}{each.service}": each.service for each in releases},
+        **{key_of(name): service for name, service in owners.items()},
+        **{f"{SERVICE}{each}": each for each in services},
         LISTING: base64.b64encode(json.dumps({"object": "list", "data": models}).encode()).decode(),
-        ANY_SERVICE: min((each.service for each in releases), key=lambda name: (name != DEFAULT_SERVICE, name)),
+        ANY_SERVICE: next(iter(services), DEFAULT_SERVICE),
     }
+
+
+def key_of(name: str) -> str:
+    return name.encode().hex().upper()
 
 
 def names_file(entries: Mapping[str, str]) -> str:
@@ -117,10 +130,21 @@ def metrics(service: str) -> str:
     return f"{answer} if {{ path /gateway/metrics }} {{ var({variable('revert', service)}) -m found }}"
 
 
+def readiness(service: str) -> list[str]:
+    """The actions that answer READY. `leaving` is a time, so that a switch which dies cannot keep the host out."""
+    faults = (
+        f"var({variable('drained', service)}) -m int 1",
+        f"date,sub({variable('leaving', service)}) -m int lt 0",
+        f"str({backend(service)}),nbsrv eq 0",
+    )
+    refusals = [f"deny deny_status 503 if {{ path {READY} }} {{ {fault} }}" for fault in faults]
+    return [*refusals, f"return status 204 if {{ path {READY} }}"]
+
+
 def _rules(service: str) -> list[str]:
     """haproxy.cfg has the same for `default`."""
     unavailable = "deny deny_status 503 if"
-    rules = [metrics(service), f"{unavailable} {{ path /gateway/metrics }}"]
+    rules = [metrics(service), f"{unavailable} {{ path /gateway/metrics }}", *readiness(service)]
     rules += [f"{unavailable} {{ var({variable('drained', service)}) -m int 1 }} !{{ path /metrics }}"]
     rules += [f"{unavailable} {{ var(txn.replica) -m str {slot} }} !{{ srv_is_up({slot}) }}" for slot in SLOTS]
     return [f"    http-request {rule}" for rule in rules]

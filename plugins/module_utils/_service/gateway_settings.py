@@ -14,19 +14,24 @@ from .host import Host
 KEY = paths.GATEWAY_SETTINGS.with_name("key.sha256")
 TEAMS = paths.GATEWAY_SETTINGS.with_name("teams.map")
 CERTIFICATE = paths.GATEWAY_SETTINGS.with_name("tls.pem")
+BIND = re.compile(r"^\s*bind (?P<address>\S+):(?P<port>\d+)(?P<tls> ssl)?", re.MULTILINE)
 
 
 def protection(host: Host, key_sha256: str = "", teams_sha256: str = "") -> dict[str, bool]:
     """`is_key_same` says whether the gateway has loaded the key with that hash, or has none if it is empty."""
     settings = host.disk.read(paths.GATEWAY_SETTINGS) + _loaded(host)
     if "frontend " in settings:
-        signs = (r"^\s*acl has_key ", r"^\s*bind \S+ ssl ")
-        has_key, has_tls = (re.search(sign, settings, re.MULTILINE) is not None for sign in signs)
+        has_key, has_tls = safeguards(settings).values()
     else:  # the files outlive their use, so they count only where the settings are gone
         has_key, has_tls = any(map(host.disk.exists, (KEY, TEAMS))), host.disk.exists(CERTIFICATE)
     keys = _versions(host, KEY, has_key and ("frontend " not in settings or KEY.name in settings))
     teams = {each and fs.digest_of(each.encode()) for each in _versions(host, TEAMS, TEAMS.name in settings)}
     return {"has_key": has_key, "has_tls": has_tls, "is_key_same": (keys, teams) == ({key_sha256}, {teams_sha256})}
+
+
+def safeguards(settings: str) -> dict[str, bool]:
+    signs = {"has_key": r"^\s*acl has_key ", "has_tls": r"^\s*bind \S+ ssl "}
+    return {name: re.search(sign, settings, re.MULTILINE) is not None for name, sign in signs.items()}
 
 
 def _versions(host: Host, path: Path, is_used: bool) -> set[str]:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypedDict
 
 from .._base.errors import Refusal
+from .._host import paths
 from .._host.servers import Silent
 from .._spec.deployment import Deployment, Replica, units
 from .._spec.observed import Health
@@ -32,6 +33,8 @@ def health(host: Host, deployment: Deployment, stall_timeout: float) -> dict[str
     def of(replica: Replica) -> Health:
         if not host.systemd.is_active(replica.unit):
             return Health.DOWN
+        if host.disk.exists(paths.ASLEEP / replica.unit):  # a request would wait for it
+            return Health.HUNG
         if deployment.release.is_worker:
             return Health.ANSWERS
         if host.network.is_listening(deployment.release.address, replica.port):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from .._base.errors import Refusal
+from .._engine.build import Build
 from .._host import gpu_health, topology
 from .._host.gpus import Gpu, ailment, links, occupants
 from .._spec.deployment import PORTS, Deployment, group_of, id_of, units
@@ -13,7 +14,7 @@ from .._spec.layout import Layout
 from .._spec.record import Record
 from .._spec.release import Release
 from .._spec.sharing import go_together, share_in
-from . import builds, confinement, gateway, liveness, sharing, unit_text
+from . import builds, confinement, gateway, liveness, sharing, standby, unit, unit_text
 from .host import Host
 from .store import ServiceStore
 
@@ -47,7 +48,13 @@ def place(
     others = [each for each in ServiceStore(host).all() if each.service != host.service]
     neighbours = [found for each in others if (found := each.current())]
     staying = [each for each in neighbours if each.release.service not in policy.vacating]
-    policy = replace(policy, leaving=[*policy.leaving, *(name for each in neighbours for name in units(each))])
+    if (woken := standby.sleeper(host, known)) and _can_be_woken(woken, release, build, policy):
+        shared = [gpu for gpu in gpus if current and gpu["index"] in woken.gpus & current.gpus]
+        has_room = policy.side_by_side and (not shared or sharing.has_room(release, current, shared, staying))
+        kept = replace(release, argv=woken.release.argv)
+        return replace(woken, release=kept, first_port=policy.first_port), not has_room
+    known_units = [*unit.asleep(host), *(name for each in neighbours for name in units(each))]
+    policy = replace(policy, leaving=[*policy.leaving, *known_units])
     groups, in_place = choose_gpus(layout, _unreserved(gpus, layout, release, staying, policy), current, policy)
     if in_place and policy.side_by_side:
         chosen = [gpu for gpu in gpus if any(gpu["index"] in group for group in groups)]
@@ -70,6 +77,11 @@ def place(
         first_port=policy.first_port,
     )
     return deployment, in_place
+
+
+def _can_be_woken(sleeper: Deployment, release: Release, build: Build, policy: Policy) -> bool:
+    is_misplaced = sleeper.misplaced(release.address, policy.first_port, policy.allowed_gpus)
+    return sleeper.id == release.id and builds.has_passed(build, sleeper) and not (is_misplaced or policy.renew_units)
 
 
 def _unreserved(

@@ -69,10 +69,12 @@ class Supplies:
             with contextlib.suppress(OSError):  # storage that is read-only or full must not stop a rollback
                 fs.write(path, "")
 
+    def weights_bytes(self, release: Release) -> int:
+        return sum(path.stat().st_size for path in _shards(release))
+
     def warm_page_cache(self, release: Release, emit: Emit) -> None:
         """Reads the weights while the old release still serves, so that the start reads them from RAM."""
-        files = [path for each in release.weights for path in Path(each.path).glob("*.safetensors")]
-        size = sum(path.stat().st_size for path in files)
+        files, size = _shards(release), self.weights_bytes(release)
         # Weights that do not fit would only push each other out again.
         if 0 < size < 0.8 * processes.memory_bytes("MemAvailable"):
             emit(Phase.PREPARE, f"reading {size / 1e9:.1f} GB of weights into memory")
@@ -89,6 +91,10 @@ class Supplies:
         home.mkdir(mode=0o750, exist_ok=True)
         if home.stat().st_uid != account.pw_uid:
             run(["chown", "--recursive", f"{account.pw_uid}:{account.pw_gid}", home])
+
+
+def _shards(release: Release) -> list[Path]:
+    return [path for each in release.weights for path in Path(each.path).glob("*.safetensors") if path.exists()]
 
 
 def _read(path: Path) -> None:

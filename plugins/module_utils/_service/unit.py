@@ -28,6 +28,10 @@ WEIGHTS = """\
 ExecCondition=+{program}{arguments}
 TimeoutStartSec=3h
 """
+AWAKE = """\
+# If it dies in its sleep, it must not start again on cards that another release has.
+ExecCondition=+{launcher} test ! -e {mark}
+"""
 TURN = """\
 # Another service may share its cards. vLLM measures their free memory, so only one may start at a time.
 ExecStartPre=-+{program}{arguments}
@@ -54,6 +58,27 @@ def _owners(host: Host) -> dict[str, str]:
 def others(host: Host, deployment: Deployment | None, replaced: Deployment | None = None) -> list[str]:
     """The release units besides this deployment's. Those that it replaced count even if edited or deleted."""
     return sorted({*installed(host), *units(replaced)} - set(units(deployment)))
+
+
+def asleep(host: Host) -> list[str]:
+    """Those of all services."""
+    return [path.name for path in host.disk.glob(paths.ASLEEP, "*.service") if host.systemd.is_active(path.name)]
+
+
+def mark_asleep(host: Host, names: Collection[str], is_asleep: bool) -> None:
+    for path in map(paths.ASLEEP.joinpath, names):
+        if host.disk.exists(path) != is_asleep:
+            host.disk.write(path, "asleep\n") if is_asleep else host.disk.remove(path)
+
+
+def strays(host: Host, deployment: Deployment | None, replaced: Deployment | None = None) -> list[str]:
+    """The others, but for those that are on standby."""
+    return sorted(set(others(host, deployment, replaced)) - set(asleep(host)))
+
+
+def stop(host: Host, names: Collection[str]) -> None:
+    host.systemd.stop(names)
+    mark_asleep(host, names, False)
 
 
 def running(host: Host, current: Deployment | None) -> dict[str, tuple[str, int]]:
@@ -116,7 +141,7 @@ def start_at_boot(host: Host, only: list[str]) -> None:
 
 
 def remove(host: Host, names: list[str]) -> None:
-    host.systemd.stop(names)
+    stop(host, names)
     for name in names:
         for path in (boot_link(name), paths.UNITS / name, _guard_file(name)):
             host.disk.remove(path)
@@ -134,7 +159,14 @@ def _guards(deployment: Deployment) -> dict[Path, str]:
     text = GUARD.format(program=program, arguments=arguments)
     for folder in (each for each in deployment.release.weights if is_folder(each.repo)):
         text += WEIGHTS.format(program=program, arguments=argument_lines(["weights", folder.path, folder.commit]))
-    return {_guard_file(each.unit): text + _turn(program, deployment, each) for each in deployment.replicas}
+    return {
+        _guard_file(each.unit): text + _awake(deployment, each) + _turn(program, deployment, each)
+        for each in deployment.replicas
+    }
+
+
+def _awake(deployment: Deployment, replica: Replica) -> str:
+    return AWAKE.format(launcher=LAUNCHER, mark=paths.ASLEEP / replica.unit) if deployment.release.can_sleep else ""
 
 
 def _turn(program: str, deployment: Deployment, replica: Replica) -> str:

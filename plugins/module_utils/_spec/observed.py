@@ -50,6 +50,8 @@ class Service:
     pins: list[str] = field(default_factory=list)  # likewise
     setbacks: tuple[Setback, ...] = ()
     drained: str = ""  # since when, by whom and why
+    asleep: str = ""  # the earlier release that is on standby
+    sleeping_units: list[str] = field(default_factory=list)
     is_exposed: bool = False
     has_old_units: bool = False  # today's template would give another text
     gone: dict[str, str] = field(default_factory=dict)  # by id, why an earlier release cannot be rolled back to

@@ -9,10 +9,12 @@ from typing import Any, TypedDict
 
 from .._base import fs, values
 from .group import Group
+from .options import is_on
 from .workload import Call, Workload
 
 DEFAULT_SERVICE = "default"
 ADAPTERS = "lora-modules"
+SLEEP_OPTION, SLEEP_VARIABLE = "enable-sleep-mode", "VLLM_SERVER_DEV_MODE"
 
 
 class Engine(TypedDict):
@@ -117,6 +119,10 @@ class Release:
     @property
     def sign_of_life(self) -> Call:
         return self.workload.sign_of_life(self.service)
+
+    @property
+    def can_sleep(self) -> bool:
+        return is_on(self.serve.get(SLEEP_OPTION)) and self.env.get(SLEEP_VARIABLE) == "1" and not self.group
 
     @property
     def is_worker(self) -> bool:

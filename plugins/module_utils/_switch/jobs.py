@@ -51,6 +51,7 @@ class Switch:
     in_place: bool
     invocations: list[str] = field(default_factory=list)  # of the candidate's units, once they are ready
     is_restart: bool = False  # a release that runs already is started afresh all the same
+    is_trial: bool = False  # it is never committed, and has the host to itself
 
     @property
     def service(self) -> str:

@@ -22,11 +22,13 @@ class Moves:
     emit: Emit
 
     def take_out_of_service(self, current: Deployment | None) -> None:
+        gateway.withdraw(self.host)
         gateway.close(self.host)
-        if current:
-            self._drain(gateway.targets(current).values())
-            self.emit(Phase.STOP, f"stopping {label(current)}")
-            self.host.systemd.stop(units(current))
+        self._drain(gateway.targets(current).values())
+
+    def stop(self, deployment: Deployment) -> None:
+        self.emit(Phase.STOP, f"stopping {label(deployment)}")
+        unit.stop(self.host, units(deployment))
 
     def make_permanent(self, deployment: Deployment) -> None:
         """Comes before the routes change, so that no reload, restart or boot can take them back."""
@@ -35,10 +37,17 @@ class Moves:
         gateway.persist(self.host, deployment)  # last, since a boot takes it as the sign that a commit was completed
 
     def put_in_service(self, deployment: Deployment, replaced: Deployment | None = None) -> None:
+        """Returns once the other releases have no requests left."""
         gateway.route_to(self.host, deployment)
         self.emit(Phase.SERVE, f"{label(deployment)} is serving")
-        leaving = unit.others(self.host, deployment, replaced)
+        leaving = unit.strays(self.host, deployment, replaced)
         self._drain([at for name, at in unit.running(self.host, replaced).items() if name in leaving])
+
+    def clear_away(self, deployment: Deployment, replaced: Deployment | None = None) -> None:
+        leaving = unit.strays(self.host, deployment, replaced)
+        for name, at in unit.running(self.host, replaced).items():
+            if name in leaving and not self.host.network.is_listening(*at):  # it was paused, and must not go on
+                self.host.systemd.signal(name, "SIGKILL")
         unit.remove(self.host, leaving)
         if not leaving:  # without the removal's reload, `systemctl status` would go on calling the units disabled
             self.host.systemd.systemctl("daemon-reload")
@@ -55,6 +64,7 @@ class Moves:
         """The driver takes a while to free a dead process's memory."""
         needed = {index for replica in replicas for index in replica.gpus}
         staying = [name for name in units(current) if self.host.systemd.is_active(name)]
+        staying += unit.asleep(self.host)
         staying += [name for each in ServiceStore(self.host).neighbours() for name in units(each)]
 
         def holders() -> list[str]:

@@ -3,12 +3,16 @@
 vLLM imports itself twice and reads the model's config and tokenizer before it opens a GPU. The candidate does that
 while the current release still serves, and is then paused until the cards are free. If anything goes otherwise, it is
 stopped, and starts from the beginning once they are. On a host without cards, it waits in the same way for the memory.
+
+The release that was stopped does the same while the candidate starts, which shortens a rollback.
 """
 
 from __future__ import annotations
 
 import contextlib
+import math
 import re
+from collections.abc import Iterator
 
 from .._base.errors import Refusal
 from .._base.events import Emit, Phase
@@ -20,6 +24,7 @@ LAST_LINE_WITHOUT_A_GPU = "Initializing a V1 LLM engine"
 TOO_FAR = re.compile(r"world_size=\d+ rank=|vLLM is using nccl|Starting to load model|Loading safetensors")
 CAN_HIDE_THAT_LINE = ("VLLM_LOGGING_LEVEL", "VLLM_LOGGING_CONFIG_PATH", "VLLM_CONFIGURE_LOGGING")
 LINES = 200
+CORES_FOR_TWO_STARTS = 8
 LOOK_AT_CARDS_EVERY = 0.5
 
 
@@ -29,36 +34,57 @@ class Prestart:
         self.candidate, self.units, self.emit = candidate, units(candidate), emit
         self.paused: list[str] = []
         self.seconds = 0.0
+        self._is_due = False
 
     def take(self, current: Deployment | None, timeout: float) -> None:
-        if not (timeout > 0 and self._is_possible(current)):
+        serving = units(current)
+        if not (
+            timeout > 0 and self._is_possible and serving != self.units and any(map(self.systemd.is_active, serving))
+        ):
             return
         began = self.clock.monotonic()
         self.emit(Phase.PREPARE, f"importing vLLM while {label(current)} still serves")
-        self.systemd.systemctl("start", *self.units)
-        try:
-            obstacle = self._pause_each(began + timeout) or self._on_a_card()
-        except Refusal as refusal:
-            obstacle = refusal.cause
-        if obstacle:
+        if obstacle := self._start_and_pause(began + timeout):
             self.emit(Phase.PREPARE, f"it will start from the beginning, since {obstacle}")
-            self.paused.clear()
-            for unit in self.units:
-                self._signal(unit, "SIGKILL")  # it must not go on, and has nothing to save
-            self.systemd.stop(self.units)
         else:
             self.seconds = self.clock.monotonic() - began
 
+    @contextlib.contextmanager
+    def in_reserve(self, timeout: float) -> Iterator[None]:
+        """Beside another start, at whose end it is paused wherever it has got to."""
+        if not (timeout > 0 and self._is_possible and self.host.processes.cores() >= CORES_FOR_TWO_STARTS):
+            yield
+            return
+        watch = self.clock.beside(lambda: self._start_and_pause(self.clock.monotonic() + timeout))
+        try:
+            yield
+        finally:
+            self._is_due = True
+            self.clock.wait(watch.done, math.inf, every=0.005)
+
     def resume(self) -> None:
         while self.paused:
-            self._signal(self.paused.pop(), "SIGCONT")
+            self.systemd.signal(self.paused.pop(), "SIGCONT")
 
-    def _is_possible(self, current: Deployment | None) -> bool:
-        release, serving = self.candidate.release, units(current)
-        # The nodes of a group wait for each other, and only its head logs the line.
-        if release.group or any(name in release.env for name in CAN_HIDE_THAT_LINE):
-            return False
-        return serving != self.units and any(map(self.systemd.is_active, serving))
+    @property
+    def _is_possible(self) -> bool:
+        """The nodes of a group wait for each other, and only its head logs the line."""
+        release = self.candidate.release
+        return not (release.group or any(name in release.env for name in CAN_HIDE_THAT_LINE))
+
+    def _start_and_pause(self, deadline: float) -> str:
+        """Why it had to be stopped instead, or nothing."""
+        try:
+            self.systemd.systemctl("start", *self.units)
+            obstacle = self._pause_each(deadline) or self._on_a_card()
+        except Refusal as refusal:
+            obstacle = refusal.cause
+        if obstacle:
+            self.paused.clear()
+            for unit in self.units:
+                self.systemd.signal(unit, "SIGKILL")  # it must not go on, and has nothing to save
+            self.systemd.stop(self.units)
+        return obstacle
 
     def _pause_each(self, deadline: float) -> str:
         """Why not all of them could be paused in time, or nothing."""
@@ -82,16 +108,12 @@ class Prestart:
             return "it exited"
         if TOO_FAR.search(log):
             return "it went on to the GPUs"
-        if LAST_LINE_WITHOUT_A_GPU in log:
+        if LAST_LINE_WITHOUT_A_GPU in log or self._is_due:
             self.systemd.systemctl("kill", "--signal=SIGSTOP", unit)
             self.paused.append(unit)
         elif self.clock.monotonic() > deadline:
             return "it ran out of vllm_service_head_start_timeout"
         return ""
-
-    def _signal(self, unit: str, name: str) -> None:
-        with contextlib.suppress(Refusal):  # it has died, which the wait for its start will explain
-            self.systemd.systemctl("kill", f"--signal={name}", unit)
 
     def _on_a_card(self) -> str:
         """Such an engine takes memory from the one that serves, and may have noted how little was free."""

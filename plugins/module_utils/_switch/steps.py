@@ -25,6 +25,7 @@ from . import jobs, readiness, takeover
 from .moves import Moves
 from .nodes import SingleNode
 from .prestart import Prestart
+from .sleep import Sleep
 from .smoke_test import SmokeTest
 
 Result = dict[str, Any]
@@ -39,6 +40,7 @@ class Steps:
         self.store, self.host, self.systemd = store, store.host, store.host.systemd
         self.job, self.emit, self.nodes_of, self.smoke = job, emit, nodes_of, smoke
         self.moves = Moves(self.host, job.timeouts, emit)
+        self.sleep = Sleep(self.moves, smoke)
         self.current = store.current()
 
     def start(self) -> Result:
@@ -47,8 +49,9 @@ class Steps:
         self.smoke.require_valid(candidate.release)
         neighbour = Neighbour(self.host, candidate, self.current, in_place=pending.in_place)
         if pending.is_restart or not self._runs_already(candidate):
-            candidate = self._start_afresh(candidate, neighbour, in_place=pending.in_place)
-        checks = [_start_check(candidate), *neighbour.checks(), self.nodes_of(self.host, candidate).check_listeners()]
+            candidate = self._start_afresh(pending, neighbour)
+        checks = [_start_check(candidate), *neighbour.checks(), *self.sleep.checks]
+        checks.append(self.nodes_of(self.host, candidate).check_listeners())
         jobs.save_switch(self.host, replace(pending, candidate=candidate, invocations=self._invocations(candidate)))
         where = {"urls": candidate.urls, "gpus": [each.gpus for each in candidate.replicas]}
         how = {"start_seconds": candidate.start_seconds, "fixes": candidate.auto_fixes}
@@ -71,6 +74,9 @@ class Steps:
         takeover.retire(self.host, candidate.took_over)
         self.moves.make_permanent(candidate)
         self.moves.put_in_service(candidate, self.current)
+        if (old := self.current) and not (pending.in_place or self.sleep.instead_of_stop(old, candidate)):
+            unit.stop(self.host, units(old))
+        self.moves.clear_away(candidate, self.current)
         return {"id": candidate.id, "serving": label(candidate)}
 
     def restore(self) -> Result:
@@ -83,7 +89,7 @@ class Steps:
         serving = ", ".join([label(self.current), *running] if self.current or not running else running)
         self.emit(Phase.RESTORE, f"restoring {serving}")
         try:
-            checks = self._restore()
+            checks = self._restore(candidate)
             if candidate and predecessors:
                 checks += self._give_back(predecessors, candidate)
         except Refusal as refusal:
@@ -109,27 +115,57 @@ class Steps:
             return False
         return True
 
-    def _start_afresh(self, candidate: Deployment, neighbour: Neighbour, *, in_place: bool) -> Deployment:
-        prestart, is_committed = Prestart(self.host, candidate, self.emit), units(candidate) == units(self.current)
-        self.host.supplies.warm_page_cache(candidate.release, self.emit)
-        if not is_committed:
-            self.systemd.stop(units(candidate))  # someone may have started a staged unit by hand
+    def _start_afresh(self, pending: jobs.Switch, neighbour: Neighbour) -> Deployment:
+        candidate, prestart = pending.candidate, Prestart(self.host, pending.candidate, self.emit)
+        is_committed = units(candidate) == units(self.current)
+        is_asleep = self.sleep.holds(candidate) and unit.is_up(self.host, candidate) and not is_committed
+        self.sleep.make_way(candidate, self.current)
+        if not is_asleep:
+            self.host.supplies.warm_page_cache(candidate.release, self.emit)
+        if not (is_committed or is_asleep):
+            unit.stop(self.host, units(candidate))  # someone may have started a staged unit by hand
         unit.write(self.host, candidate)
-        if in_place:
-            prestart.take(self.current, self.job.timeouts.prestart)
-            self.moves.take_out_of_service(self.current)
-            self.systemd.stop(unit.others(self.host, candidate))
-            takeover.stop(self.host, candidate.took_over, self.emit)
-            gateway.route_to(self.host, None)  # it starts here if they held its port
+        stopped = None
+        if pending.in_place:
+            prestart.take(self.current, 0 if is_asleep else self.job.timeouts.prestart)
+            stopped = self._make_room(pending)
         elif self.current:
             self.emit(Phase.PREPARE, f"{label(self.current)} keeps serving: the GPUs have room for both")
         self.moves.wait_for_gpus(candidate.replicas, self.current)
+        if is_asleep:
+            began = self.host.clock.monotonic()
+            if self.sleep.wake(candidate):
+                self.sleep.checks.append(check("woken", "pass", f"It woke in {self._since(began)} s."))
+                return candidate
+            self.moves.wait_for_gpus(candidate.replicas, self.current)
         prestart.resume()
-        began = self.host.clock.monotonic() - prestart.seconds
+        reserve = Prestart(self.host, stopped, self.emit).in_reserve(self.job.timeouts.prestart) if stopped else None
+        with reserve or contextlib.nullcontext():
+            candidate = self._started(candidate, neighbour, prestart.seconds)
+        if not (pending.is_trial or self.sleep.rehearse(candidate)):
+            self._start_again(candidate)
+        return candidate
+
+    def _make_room(self, pending: jobs.Switch) -> Deployment | None:
+        """The outage begins. Returns the release that a rollback would have to start again."""
+        current, candidate, stopped = self.current, pending.candidate, None
+        self.moves.take_out_of_service(current)
+        if current and (pending.is_trial or not self.sleep.instead_of_stop(current, candidate, is_recorded=True)):
+            is_way_back = not pending.is_trial and units(current) != units(candidate) and unit.is_up(self.host, current)
+            self.moves.stop(current)
+            stopped = current if is_way_back else None
+        self.systemd.stop(unit.strays(self.host, candidate))
+        takeover.stop(self.host, candidate.took_over, self.emit)
+        if candidate.took_over or not current:
+            gateway.route_to(self.host, None)  # it starts here if they held its port
+        return stopped
+
+    def _started(self, candidate: Deployment, neighbour: Neighbour, head_start: float) -> Deployment:
+        began = self.host.clock.monotonic() - head_start
         try:
-            self._bring_up(candidate, usual=self._usual_seconds(candidate) - prestart.seconds)
+            self._bring_up(candidate, usual=self._usual_seconds(candidate) - head_start)
         except readiness.StartFailed as failure:
-            if is_committed:  # the gateway knows its port, so it must not run there with other options
+            if units(candidate) == units(self.current):  # the gateway knows its port, so it must stay as it passed
                 raise
             candidate = self._auto_fixed(candidate, failure)
             self._start_again(candidate)
@@ -140,7 +176,10 @@ class Steps:
             began = self.host.clock.monotonic()
             self._start_again(candidate)
             neighbour.has_grown()
-        return replace(candidate, start_seconds=round(self.host.clock.monotonic() - began, 1))
+        return replace(candidate, start_seconds=self._since(began))
+
+    def _since(self, began: float) -> float:
+        return round(self.host.clock.monotonic() - began, 1)
 
     def _usual_seconds(self, candidate: Deployment) -> float:
         """Those of this host's last start of the same model."""
@@ -163,6 +202,7 @@ class Steps:
     def _bring_up(self, deployment: Deployment, as_they_are: Collection[str] = (), usual: float = 0) -> None:
         self.emit(Phase.START, f"starting {label(deployment)}")
         unit.write(self.host, deployment, but=as_they_are)
+        unit.mark_asleep(self.host, units(deployment), False)
         self.systemd.systemctl("start", *units(deployment))
         nodes, stall = self.nodes_of(self.host, deployment), self.job.timeouts.stall
         patience = stall if self.job.name == "restore" else min(stall, WORKER_PATIENCE)
@@ -173,7 +213,7 @@ class Steps:
         except readiness.StartFailed as failure:
             raise nodes.explain(failure) from None
 
-    def _restore(self) -> list[Check]:
+    def _restore(self, candidate: Deployment | None) -> list[Check]:
         host, current = self.host, self.current
         if current and current.release.is_worker:
             self.moves.become_worker(current, current)
@@ -197,21 +237,31 @@ class Steps:
         if not (was_serving or relieved):
             with contextlib.suppress(Refusal):
                 gateway.close(host)
-        self.systemd.stop(name for name in unit.others(host, current) if name not in relieved)
+        unit.stop(host, sorted({*unit.strays(host, current), *units(candidate)} - {*relieved, *units(current)}))
         if not current:
             unit.remove(host, unit.others(host, current))
             return []
         try:
-            self._revive(current, in_use)
-            self.emit(Phase.SMOKE, "smoke-testing it")
-            if message := failure_message(checks := self.smoke.run(current)):
-                raise Refusal(f"{label(current)} fails its smoke test. {message}")
+            if not (checks := self._woken(current)):
+                self._revive(current, in_use)
+                self.emit(Phase.SMOKE, "smoke-testing it")
+                if message := failure_message(checks := self.smoke.run(current)):
+                    raise Refusal(f"{label(current)} fails its smoke test. {message}")
         except Refusal:
             if not was_serving:
                 self.systemd.stop(units(current))
             raise
         self.moves.put_in_service(current)
-        return checks
+        self.moves.clear_away(current)
+        return [*checks, *self.sleep.checks]
+
+    def _woken(self, current: Deployment) -> list[Check]:
+        """Its smoke test, if it slept and is now sound."""
+        if set(units(current)).isdisjoint(unit.asleep(self.host)):
+            return []
+        with contextlib.suppress(Refusal):
+            self.moves.wait_for_gpus(current.replicas, current)
+        return self.sleep.wake(current)
 
     def _revive(self, current: Deployment, in_use: Collection[str]) -> None:
         """A replica that clients are using is not restarted, even if its unit was edited."""
@@ -223,10 +273,22 @@ class Steps:
         if down:
             builds.require_unchanged(self.host, current)
         self.systemd.stop(each.unit for each in down)
+        address = current.release.address
+        waiting = [each for each in current.replicas if not self.host.network.is_listening(address, each.port)]
         with contextlib.suppress(Refusal):  # there is nothing to lose by trying anyway
-            self.moves.wait_for_gpus(down, current)
+            self.moves.wait_for_gpus(waiting, current)
+        in_reserve = [each.unit for each in waiting if each not in down]
+        for name in in_reserve:
+            self.systemd.signal(name, "SIGCONT")
         # Rewriting the unit of such a process would only hide that it is not what passed.
-        self._bring_up(current, [each.unit for each in current.replicas if unit.runs_an_edit(self.host, each)])
+        edited = [each.unit for each in current.replicas if unit.runs_an_edit(self.host, each)]
+        try:
+            self._bring_up(current, edited)
+        except readiness.StartFailed:
+            if not in_reserve:
+                raise
+            self.systemd.stop(in_reserve)  # its pause may have been too long for it
+            self._bring_up(current, edited)
 
     def _give_back(self, predecessors: Sequence[Predecessor], candidate: Deployment) -> list[Check]:
         if not (self.current or self.store.neighbours()):

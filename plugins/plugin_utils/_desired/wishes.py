@@ -13,11 +13,21 @@ from ...module_utils._base.errors import Refusal
 from ...module_utils._base.secrets import require_no_login
 from ...module_utils._engine import audio, cuda, requirements, source
 from ...module_utils._service import carried
-from ...module_utils._spec import options
+from ...module_utils._spec import options, sharing
 from ...module_utils._spec.layout import EXPERT_PARALLEL, SIZES, Layout
 from ...module_utils._spec.observed import Observed
 from ...module_utils._spec.record import Record
-from ...module_utils._spec.release import DEFAULT_SERVICE, Files, Release, Request, adapter_names, is_folder, listed
+from ...module_utils._spec.release import (
+    DEFAULT_SERVICE,
+    SLEEP_OPTION,
+    SLEEP_VARIABLE,
+    Files,
+    Release,
+    Request,
+    adapter_names,
+    is_folder,
+    listed,
+)
 from ...module_utils._weights.hub.repository import REPO_ID, is_commit
 from .._variable_rules import is_unset
 from . import catalog, kept, kin, profile_files, questions, revisions, written
@@ -30,6 +40,7 @@ from .spec import EngineSpec, ServiceSpec
 from .written import SPECULATIVE
 
 AUTO = "auto"
+SHARE_BESIDE_A_SLEEPER = 0.92
 # Without a model, one of these says what is to change of the release that serves.
 CHANGES = ("engine", "revision", "layout", "speculative", "extra_serve")
 # The variables that Wishes reads, by role. None of them is a secret.
@@ -38,6 +49,7 @@ VARIABLES = {
     "vllm_engine": ("variant", "index", "package_index", "pins", "driver", "python"),
     "vllm_model": ("endpoint", "cache_dir"),
     "vllm_host": ("dir",),
+    "vllm_service": ("standby",),
 }
 
 
@@ -130,6 +142,11 @@ class Wishes:
         is_chosen_anew = self.is_auto("layout") and earlier and (not earlier.request or earlier.request.layout)
         files = self._files(profile, before if known.current else None)
         env = {name: value for name, value in _overlaid(layers, "env").items() if value is not None}
+        if profile.adapters and not host.gpus:
+            # vLLM's CPU kernels give a request without an adapter the one in the last slot, so that stays empty.
+            serve = options.merge({"max-loras": len(profile.adapters) + len(adapter_names(serve)) + 1}, serve)
+        if self.given.get("standby") and host.gpus and nodes == 1:
+            serve, env = _able_to_sleep(serve, self.service), {**env, SLEEP_VARIABLE: "1"}
         return ServiceSpec(
             name=profile.name,
             layout=str(layout),
@@ -257,6 +274,12 @@ def _speculation(
         cause = f"speculative is true, and the profile of {profile.name} does not say how to speculate."
         raise CannotSpeculate(cause, "Add a `speculative` section with vLLM's speculative-config.")
     return config
+
+
+def _able_to_sleep(serve: options.Options, service: str) -> options.Options:
+    """Newer engines take whole cards by default, which leaves a sleeper no room. Other services are given shares."""
+    share = {sharing.OPTION: SHARE_BESIDE_A_SLEEPER} if service == DEFAULT_SERVICE else {}
+    return options.merge(share, serve, {SLEEP_OPTION: True})
 
 
 def _overlaid(layers: Sequence[Settings], section: str) -> dict[str, Any]:

@@ -22,5 +22,12 @@ def of(settings: Mapping[str, Any]) -> dict[str, Any]:
         "teams": [{"name": each.name, "services": each.services, "rate": each.rate} for each in found],
         "metrics": files.metrics(DEFAULT_SERVICE),
         "team_metrics": "".join(f"{line}\n" for line in (*heading, *series)),
+        "never": routes.NEVER,
         "largest_body": files.LARGEST_BODY,
+        "usual_buffer": files.USUAL_BUFFER,
+        "large_buffer": files.BUFFER,
+        "ready": files.READY,
+        "readiness": files.readiness(DEFAULT_SERVICE),
+        "model_header": files.MODEL_HEADER,
+        "engines_503": files.ENGINES_503,
     }

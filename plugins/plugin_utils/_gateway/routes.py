@@ -44,6 +44,8 @@ INFERENCE = (
 )
 MONITORING = ("GET /health", "GET /metrics", *(f"GET /metrics/{number}" for number in range(MAX_REPLICAS)))
 
+# Standby turns these on, and no setting lets them through. The last runs any method of the engine's workers.
+NEVER = "^/(sleep|wake_up|is_sleeping|release_kv_cache_memory|collective_rpc)/?$"
 # No part can be `.` or `..`, or hold anything that the engine decodes or that HAProxy's settings give a meaning.
 PART = r"[A-Za-z0-9_-][A-Za-z0-9_.:-]*"
 ENTRY = re.compile(rf"(?:(GET|POST|PUT|PATCH|DELETE) +)?((?:/(?:{PART}|\{{\w+\}}))+/?)")
@@ -65,6 +67,10 @@ def _rule(entry: str) -> Rule:
         raise Refusal(
             f"vllm_gateway_extra_routes holds {entry!r}.",
             "Give whole paths, such as /version, 'POST /start_profile' or 'GET /jobs/{id}', without wildcards.",
+        )
+    if re.search(NEVER, found[2]):
+        raise Refusal(
+            f"vllm_gateway_extra_routes holds {entry!r}, with which a client could stop the model.", "Take it out."
         )
     methods = (found[1] or "GET POST").replace("GET", "GET HEAD")
     pattern = re.sub(r"\{\w+\}", PART, found[2].replace(".", "[.]"))

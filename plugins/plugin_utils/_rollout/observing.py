@@ -33,7 +33,16 @@ from .run import Result, Run
 # The variables that later steps read, by role. A later play would lack those that only the first one was given.
 WANTED = {
     "vllm_pivot": (
-        *("batches", "take_back", "waive", "workflow", "staged", "rollback_to", "share_compile_cache"),
+        *(
+            "batches",
+            "max_unavailable",
+            "take_back",
+            "waive",
+            "workflow",
+            "staged",
+            "rollback_to",
+            "share_compile_cache",
+        ),
         *("before_switch", "after_switch", "prune_keep", "uninstall_weights", "logs_of", "lines"),
     ),
     "vllm_service": ("group", "node_interface", "node_address", "node_port", "gpus", "address", "take_over"),
@@ -230,7 +239,10 @@ def _settings(run: Run) -> Settings:
     limits = {f"team {each.name}": [each.services, each.rate] for each in teams.read(gateway["api_keys"])}
     parts = {
         # The key is compared on the host, since anyone can read a fingerprint.
-        "gateway": {**_without(gateway, "api_key", "api_keys", "allow_open", "allow_plain", "trust_file"), **limits},
+        "gateway": {
+            **_without(gateway, "api_key", "api_keys", "allow_open", "allow_plain", "trust_file", "router_port"),
+            **limits,
+        },
         "watchdog": service["hang_timeout"],
         "host": [_without(host, "environment"), _without(engine, *NOT_THE_HOSTS), model["cache_dir"]],
         "hub": [model["endpoint"], bool(model["token"])],

@@ -5,15 +5,16 @@ Every function here is pure. A host never fails before the report: its trouble i
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
+from itertools import chain
 from typing import Any
 
 from ...module_utils._spec.deployment import Rollout
 from .._desired import rollback
 from .._desired.plan import Action
+from . import availability
 from .attempt import Attempt, Command, Fleet, Outcome
 
 
@@ -98,9 +99,7 @@ def batches(fleet: Fleet, turn: Turn) -> list[list[str]]:
         staged = (each for each in fleet.values() if each.outcome == Outcome.STAGED)
         waiting = [each.host for each in staged if bool(each.place.leader) == (turn == Turn.WORKERS)]
     sizes = fleet[waiting[0]].wants["batches"] if waiting and turn != Turn.WORKERS else ["100%"]
-    counts = [
-        max(1, math.floor(len(waiting) * int(size[:-1]) / 100)) if size.endswith("%") else int(size) for size in sizes
-    ]
+    counts = [availability.count_of(size, len(waiting)) for size in sizes]
     found: list[list[str]] = []
     while waiting:
         count = counts[min(len(found), len(counts) - 1)]
@@ -110,7 +109,7 @@ def batches(fleet: Fleet, turn: Turn) -> list[list[str]]:
 
 
 def joint_batches(fleets: Sequence[Fleet], turn: Turn) -> list[list[str]]:
-    """For the fleets of several services. Each has its own canary, and none gets a larger batch than it would alone."""
+    """For the fleets of several services. Each has its own canary, and keeps enough hosts that serve it."""
     own = [batches(fleet, turn) for fleet in fleets]
     waiting = [[host for batch in each for host in batch] for each in own]
     left = list(dict.fromkeys(host for each in waiting for host in each))
@@ -119,8 +118,13 @@ def joint_batches(fleets: Sequence[Fleet], turn: Turn) -> list[list[str]]:
         batch: list[str] = []
         for host in left:
             concerned = [(sizes, hosts) for sizes, hosts in zip(own, waiting) if host in hosts]
-            if all(sum(it in hosts for it in batch) < _next_size(sizes, hosts, found) for sizes, hosts in concerned):
+            has_room = all(
+                sum(it in hosts for it in batch) < _next_size(sizes, hosts, found) for sizes, hosts in concerned
+            )
+            moving = [fleet for fleet, hosts in zip(fleets, waiting) if host in hosts and turn != Turn.WORKERS]
+            if has_room and all(availability.can_spare(fleet, host, batch, set(chain(*found))) for fleet in moving):
                 batch.append(host)
+        batch = batch or left[:1]  # waiting would not help
         found.append(batch)
         left = [host for host in left if host not in batch]
     return found

@@ -137,6 +137,8 @@ def staged(run: Run, attempt: Attempt) -> Attempt:
     attempt = gating.with_fresh_reference(run, replace(attempt, staged=said))
     if target and not said["up_to_date"]:
         attempt = _with_differences(run, attempt, target)
+        if outlook := run.arguments["results"]["units"].get("standby"):
+            attempt = attempt.with_gates({"fit": [*attempt.gates.get("fit", []), *outlook]})
         require_sandbox(run, attempt, target.smoke)
     attempt = accuracy.staged(run, attempt)
     if attempt.command == Command.PIVOT and attempt.wants["workflow"] and not run.check_mode:

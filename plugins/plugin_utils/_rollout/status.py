@@ -44,6 +44,8 @@ def _history(service: Service) -> Iterator[str]:
         model, engine = current.release.model, current.release.engine
         build = f"vLLM {engine['version']} from {engine['source']}"
         yield f"since {current.since}: {model.repo} at {model.commit[:12]}, on {build}"
+    if service.asleep:
+        yield f"on standby: {service.asleep}"
     if whole := [each for each in known.history if each.id not in service.gone]:
         yield f"earlier releases: {', '.join(map(label, whole))}"
     if lost := len(known.history) - len(whole):

@@ -2,6 +2,7 @@
 # meta/argument_specs.yml explains these.
 vllm_gateway_bind: "127.0.0.1"
 vllm_gateway_port: 8000
+vllm_gateway_router_port: 0
 vllm_gateway_api_key: ""
 vllm_gateway_api_keys: {}
 vllm_gateway_allow_open: false

@@ -25,6 +25,10 @@ argument_specs:
         description: The port that clients reach.
         type: raw
         default: 8000
+      vllm_gateway_router_port:
+        description: A router's port, if it is not C(vllm_gateway_port). A router on a host that also serves needs one.
+        type: raw
+        default: 0
       vllm_gateway_api_key:
         description:
           - Required of clients on every route but /health and /metrics. Hosts store only its hash.
@@ -78,4 +82,8 @@ argument_specs:
     short_description: Only make a self-signed certificate
     version_added: 0.5.0
     description: Makes O(vllm_gateway_tls_certificate) on a host that lacks it, and adds it to O(vllm_gateway_trust_file). It needs no other role.
+    options: *options
+  router:
+    short_description: Put one endpoint for the fleet on a host of the group C(vllm_router)
+    description: It takes the gateway's variables. Keys and routes that are not set for it are those of the hosts.
     options: *options

@@ -20,11 +20,12 @@
   no_log: true
   when: __vllm_gateway_policy.teams | length > 0
 
-- name: Configure | Copy the script that finds a request's model
+- name: Configure | Copy the scripts that find a request's model and its conversation
   ansible.builtin.copy:
-    src: model.lua
-    dest: "{{ __vllm_gateway_dir }}/model.lua"
+    src: "{{ item }}"
+    dest: "{{ __vllm_gateway_dir }}/{{ item }}"
     mode: "0644"
+  loop: [model.lua, sticky.lua]
   diff: false
 
 - name: Configure | Copy the certificate where the gateway can read it

@@ -20,6 +20,7 @@ vllm_pivot_quality: {}
 vllm_pivot_waive: []
 vllm_pivot_batches: [1, 2, 4, 8]
 vllm_pivot_max_hosts: ""
+vllm_pivot_max_unavailable: ""
 vllm_pivot_strict: false
 vllm_pivot_take_back: false
 vllm_pivot_before_switch: ""

@@ -126,6 +126,10 @@ argument_specs:
         type: raw
         default: ""
         version_added: 0.2.0
+      vllm_pivot_max_unavailable:
+        description: How many of a service's hosts may be out at once, as a count or a percentage. Empty allows all but one.
+        type: raw
+        default: ""
       vllm_pivot_strict:
         description:
           - A status, and a pivot in check mode, fail on any difference between what is desired, recorded and observed.

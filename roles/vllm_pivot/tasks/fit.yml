@@ -36,7 +36,9 @@
     layout: "{{ vllm_pivot_fit_result.results[0].layout }}"
     serve: "{{ __vllm_pivot_host.spec.serve }}"
     env: "{{ __vllm_pivot_host.spec.env }}"
-    replaces: "{{ vllm_host_state.services.values() | map(attribute='units') | map('list') | flatten + __vllm_pivot_host.wants.take_over }}"
+    replaces: >-
+      {{ vllm_host_state.services.values() | map(attribute='units') | map('list') | flatten
+         + vllm_host_state.services.values() | map(attribute='sleeping_units') | flatten + __vllm_pivot_host.wants.take_over }}
     waive: "{{ __vllm_pivot_host.wants.waive }}"
   register: vllm_pivot_gpus_result
   when: __vllm_pivot_hardware is mapping and __vllm_pivot_specs is not defined

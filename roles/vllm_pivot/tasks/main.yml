@@ -14,3 +14,6 @@
   loop: "{{ __vllm_pivot_due }}"
   loop_control:
     loop_var: __vllm_pivot_service
+
+- name: Tell the routers, before any host switches
+  ansible.builtin.import_tasks: routers.yml

@@ -4,6 +4,9 @@
     step: unlock
   register: __vllm_pivot
 
+- name: Report | Tell the routers what is served now
+  ansible.builtin.import_tasks: routers.yml
+
 - name: Report | Print the gate table, and publish it  # noqa: run-once[task]
   modelops.vllm.vllm_rollout:
     step: report

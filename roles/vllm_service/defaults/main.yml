@@ -5,6 +5,7 @@ vllm_service_address: "127.0.0.1"
 vllm_service_first_port: 18100
 vllm_service_gpus: []
 vllm_service_side_by_side: true
+vllm_service_standby: false
 vllm_service_renew_units: false
 vllm_service_drain_timeout: 120
 vllm_service_gpu_release_timeout: 120

@@ -53,6 +53,10 @@ argument_specs:
         description: Start beside the current release when enough GPUs are free, or when its GPUs have memory for both.
         type: raw
         default: true
+      vllm_service_standby:
+        description: The release that is replaced sleeps instead of stopping, so that a failed gate or a rollback only has to wake it.
+        type: raw
+        default: false
       vllm_service_renew_units:
         description: Replace units that come from an older template. The release is started in new ones, and goes through the gates.
         type: raw

@@ -59,7 +59,7 @@ def pivot(tmp_path_factory):
     shell(
         HOST,
         f"""
-        mkdir -p /srv/models; cp -rL /opt/modelops-vllm/hub/models--*/snapshots/* /srv/models/support-v7
+        rm -rf /srv/models /srv/peft; mkdir /srv/models; cp -rL /opt/modelops-vllm/hub/models--*/snapshots/* /srv/models/support-v7
         python=$(echo /opt/modelops-vllm/engines/*/bin/python)
         UV_SYSTEM_CERTS=1 {INDEXES} /opt/modelops-vllm/tools/bin/uv pip install --quiet --python $python \
             --no-deps --target /srv/peft peft accelerate
@@ -92,7 +92,7 @@ def test_a_folder_is_served_and_an_adapter_answers_under_its_own_name(pivot):
     assert (smoke["adapter pirate"], smoke["pirate: manner"]) == ("pass", "pass")
     assert "Arr" in says("Hello", "pirate")
     assert "Arr" not in says("Hello")
-    assert {"--enable-lora", "--max-lora-rank=8", "--max-loras=1"} <= set(record(HOST)["current"]["release"]["argv"])
+    assert {"--enable-lora", "--max-lora-rank=8", "--max-loras=2"} <= set(record(HOST)["current"]["release"]["argv"])
     assert pivot().outcomes == ["unchanged"]
 
 
