@@ -235,3 +235,17 @@ def test_a_pasted_address_works_as_the_model_and_as_a_profiles_repo(tmp_path, pa
 def test_a_recipe_trusts_no_code_that_the_engine_does_without(repo, is_trusted):
     profile = to_profile(yaml.safe_load(RECIPE.replace("acme/Heron\n", f"{repo}\n")), "fp8")
     assert ("trust-remote-code" in str(profile)) is is_trusted
+
+
+@pytest.mark.parametrize(
+    ("written", "engine"),
+    [
+        ("docker_image: vllm/vllm-openai:heron", "docker://vllm/vllm-openai:heron"),
+        ("docker_image: {amd: rocm/vllm, nvidia: {cu129: a/b:old, cu130: a/b:new}}", "docker://a/b:new"),
+        ("install: {pip: false}", "docker://vllm/vllm-openai:latest"),
+        ("", None),
+    ],
+)
+def test_a_recipe_that_names_an_image_gives_a_profile_with_it(written, engine):
+    recipe = yaml.safe_load(RECIPE.replace("  base_env:", f"  {written}\n  base_env:"))
+    assert to_profile(recipe).get("engine") == engine

@@ -59,7 +59,8 @@ def pivot(tmp_path_factory):
     shell(
         HOST,
         f"""
-        rm -rf /srv/models /srv/peft; mkdir /srv/models; cp -rL /opt/modelops-vllm/hub/models--*/snapshots/* /srv/models/support-v7
+        rm -rf /srv/models /srv/peft; mkdir /srv/models
+        cp -rL /opt/modelops-vllm/hub/models--*/snapshots/* /srv/models/support-v7
         python=$(echo /opt/modelops-vllm/engines/*/bin/python)
         UV_SYSTEM_CERTS=1 {INDEXES} /opt/modelops-vllm/tools/bin/uv pip install --quiet --python $python \
             --no-deps --target /srv/peft peft accelerate

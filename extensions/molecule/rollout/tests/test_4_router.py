@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 import requests
+import yaml
 
 from lab.client import QUESTION, ask, session
 from lab.drive import GATEWAY_PORT, Run, lab, put, shell, wait_for
 from lab.hosts import Host
+from lab.places import SSH_KEY
 
 INVENTORY, PORT = Path(__file__).parents[1] / "inventory", 8079
 ROUTERS = {f"rtr{number}": f"http://{Host(number).address}:{PORT}" for number in (21, 22)}
@@ -36,8 +38,9 @@ time.sleep(300)
 def routed(tmp_path_factory):
     """The options that add the routers to the inventory."""
     folder = tmp_path_factory.mktemp("routers")
-    (folder / "group_vars").symlink_to(INVENTORY / "group_vars")
-    group = {"hosts": dict.fromkeys(ROUTERS), "vars": {"vllm_gateway_router_port": PORT}}
+    as_hosts = yaml.safe_load((INVENTORY / "group_vars/vllm.yml").read_text())
+    own = {"vllm_gateway_router_port": PORT, "ansible_ssh_private_key_file": str(SSH_KEY)}
+    group = {"hosts": dict.fromkeys(ROUTERS), "vars": {**as_hosts, **own}}
     (folder / "hosts.json").write_text(json.dumps({"vllm_router": group}))
     options = ("-i", str(folder / "hosts.json"))
     assert (run := Run("router", INVENTORY, *options).wait()).status == 0, run
