@@ -32,7 +32,7 @@ test-system:
 	@$(MAKE) --no-print-directory lab-tools .venv-newest/.ready .venv-prometheus/promtool
 	@scripts/need bubblewrap
 	@scripts/together 'scripts/journeys .venv-newest rollout groups services' \
-		'$(MAKE) --no-print-directory ansible-lint sanity system-pytest scenario NAME=contract && scripts/journeys .venv default takeover awx'
+		'$(MAKE) --no-print-directory ansible-lint sanity system-pytest scenario NAME=contract && scripts/journeys .venv default takeover awx image'
 
 # Every scenario that `roles` leaves out, and that needs no GPU.
 SCENARIOS = $(patsubst extensions/molecule/%/molecule.yml,%,$(wildcard extensions/molecule/*/molecule.yml))

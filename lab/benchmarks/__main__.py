@@ -4,12 +4,29 @@ from __future__ import annotations
 
 import sys
 
-from . import accuracy, drift, fleet, gateway, gpu, gpu_drift, gpu_options, outage, prediction, smoke, weights
+from . import (
+    accuracy,
+    drift,
+    fleet,
+    gateway,
+    gpu,
+    gpu_drift,
+    gpu_options,
+    gpu_standby,
+    outage,
+    prediction,
+    prefix_cache,
+    router,
+    smoke,
+    weights,
+)
 
 BENCHMARKS = {
     "outage": outage.run,
     "overlap": outage.run_with_cards,
     "gateway": gateway.run,
+    "router": router.run,
+    "prefix_cache": prefix_cache.run,
     "accuracy": accuracy.run,
     "fleet": fleet.run,
     "prediction": prediction.run,
@@ -17,6 +34,7 @@ BENCHMARKS = {
     "smoke": smoke.run,
     "drift": drift.run,
     "gpu": gpu.run,
+    "gpu_standby": gpu_standby.run,
     "gpu_drift": gpu_drift.run,
     "gpu_options": gpu_options.run,
 }

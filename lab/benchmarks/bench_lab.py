@@ -15,7 +15,7 @@ from lab.hosts import Host
 from lab.places import CHECKOUT
 from lab.wheels import STANDIN
 
-FIRST_HOST = 101
+FIRST_HOST, ROUTER_PORT = 101, 8079
 ON_THE_STANDIN = {"vllm_pivot_default_engine": f"/srv/wheels/{STANDIN.name}", "vllm_host_compilers": False}
 
 
@@ -33,6 +33,12 @@ class Fleet:
         outcome = Run("pivot", self.inventory, *options, **{"model": "smollm2-135m", **variables}).wait()
         require(outcome)
         return outcome
+
+    def add_router(self) -> None:
+        """On the first host."""
+        groups = {**json.loads(self.inventory.read_text()), "vllm_router": {"hosts": {self.hosts[0].name: None}}}
+        self.inventory.write_text(json.dumps(groups))
+        require(Run("router", self.inventory, vllm_gateway_router_port=ROUTER_PORT).wait())
 
     def add_cards(self) -> None:
         for host in self.hosts:

@@ -23,14 +23,15 @@ def run() -> None:
     with fleet_of(1, ON_THE_STANDIN) as fleet:
         fleet.pivot(vllm_pivot_env={"STANDIN_TOKEN_SECONDS": TOKEN_SECONDS})
         (host,) = fleet.hosts
-        _compare(host, "one service")
+        ports = (record(host)["current"]["replicas"][0]["port"], GATEWAY_PORT)
+        compare(host, ports, "one service")
         fleet.pivot(service="other", vllm_pivot_extra_serve={"served-model-name": "other"})
-        _compare(host, "routing by name")
+        compare(host, ports, "routing by name")
         show(f"its memory with {STREAMS} bodies of 400 kB in flight", f"{_memory_under_large_bodies(host):.0f} MiB")
 
 
-def _compare(host: Host, what: str) -> None:
-    ports = (record(host)["current"]["replicas"][0]["port"], GATEWAY_PORT)
+def compare(host: Host, ports: tuple[int, int], what: str) -> None:
+    """`ports` lead to the same server, directly and through what is measured."""
     # The two arms take turns, so that a busy moment on the machine falls on both.
     direct, through = map(median, zip(*([_round_trip(host, port) for port in ports] for _ in range(REQUESTS))))
     show(f"{what}: median request, direct and through", f"{direct:.2f}, {through:.2f} ms")

@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from statistics import median
+from statistics import fmean, median, stdev
 from typing import Any
 
 from lab import gpu_host
@@ -17,9 +17,10 @@ from lab.gpu_host import GATEWAY_PORT, Bare, current, journal, shell, tunnel
 
 from . import gpu_phases
 from .bench_lab import require, show
-from .gpu_lab import READY, arguments_of, borrowed_host, show_phases, throughput
+from .gpu_lab import READY, arguments_of, borrowed_host, now, show_phases, throughput
 
-ROUNDS = 5
+ROUNDS = 16
+OWN_SHARE = 5
 STREAMS = 48
 
 
@@ -34,23 +35,24 @@ def run() -> None:
                 _against_plain(plain, gateway, {"nothing compiled yet": cold, "compile cache filled": warm})
 
 
-def _now() -> float:
-    return float(shell("date +%s.%N"))
-
-
 def _pivot_in_place(what: str, gateway: str, name: str) -> float:
-    since = _now()
+    since = now()
     with Poller(gateway, pause=0.1) as client:
         require(gpu_host.pivot(name, {}, vllm_service_side_by_side=False))
-    steps = shell(f"journalctl -u vllm-switch --since=@{since:.0f} --output=short-unix")
+    lines = shell(
+        f"journalctl --since=@{since:.0f} --output=short-unix | grep -E ' (modelops-vllm|ansible-)' | cut -c-200"
+    )
     head_start, stopping, starting = (
-        float(re.findall(rf"^([\d.]+) .*: {step} ", steps, re.MULTILINE)[0])
+        float(re.findall(rf"^([\d.]+) .*: {step} ", lines, re.MULTILINE)[0])
         for step in ("importing vLLM while", "stopping", "starting")
     )
-    seconds = {"stop": starting - stopping, **gpu_phases.split(journal(current()["replicas"][0]["unit"]), starting)}
-    seconds["gates and commit"] = client.outage - sum(seconds.values())
-    print(f"    before the outage {stopping - head_start:.1f}; {gpu_phases.spelled(seconds)}", flush=True)
+    engines = gpu_phases.split(journal(current()["replicas"][0]["unit"]), starting)
+    ours = {"stop": starting - stopping, **gpu_phases.own_steps(lines, starting + sum(engines.values()))}
+    print(f"    before the outage {stopping - head_start:.1f}; {gpu_phases.spelled(engines)}", flush=True)
+    print(f"    the collection's: {gpu_phases.spelled(ours)}", flush=True)
     show(f"outage of a {what}", f"{client.outage:.1f} s")
+    share = client.outage - sum(engines.values())
+    show("  beyond the engine's start", f"{share:.1f} s", f"at most {OWN_SHARE} s", is_met=share <= OWN_SHARE)
     return client.outage
 
 
@@ -86,18 +88,27 @@ def _against_plain(plain: Bare, gateway: str, pivots: Mapping[str, float]) -> No
         show_phases(plain.unit)
         show("outage of a plain stop and first start", f"{outage:.1f} s")
         for what, seconds in pivots.items():
-            show(f"pivot over plain, {what}", f"{seconds / outage:.0%}", "at most 50%", is_met=seconds <= outage / 2)
+            show(f"pivot over plain, {what}", f"{seconds / outage:.0%}")
 
         shell(f"systemctl start {unit}")
         wait_for(lambda: ask(gateway).status == 200, 900)
         show("a second start, compile cache filled", f"{show_phases(unit):.1f} s")
-        own = deployment["replicas"][0]["port"]
-        ports = {"through the collection": GATEWAY_PORT, "of its unit alone": own, "of the bare server": plain.port}
-        speeds: dict[int, list[float]] = {port: [] for port in ports.values()}
-        for number in range(ROUNDS):
-            for port in sorted(speeds, reverse=bool(number % 2)):
-                speeds[port].append(throughput(release, port, STREAMS, requests_each=3))
-    for what, port in ports.items():
-        show(f"tok/s {what}", ", ".join(f"{speed:,.0f}" for speed in speeds[port]))
-    share = median(speeds[GATEWAY_PORT]) / median(speeds[plain.port])
-    show("throughput over bare, medians", f"{share:.1%}", "at least 98%", is_met=share >= 0.98)
+        _against_bare(release, plain.port)
+
+
+def _against_bare(release: Mapping[str, Any], bare_port: int) -> None:
+    """The two take turns, in changing order, and each round gives one ratio."""
+    speeds: dict[int, list[float]] = {GATEWAY_PORT: [], bare_port: []}
+    for number in range(ROUNDS):
+        for port in sorted(speeds, reverse=bool(number % 2)):
+            speeds[port].append(throughput(release, port, STREAMS, requests_each=3))
+    for what, found in zip(("through the collection", "of the bare server"), speeds.values()):
+        show(f"tok/s {what}", f"{median(found):,.0f} ({min(found):,.0f} to {max(found):,.0f})")
+    ratios = [ours / bare for ours, bare in zip(*speeds.values())]
+    share, error = fmean(ratios), stdev(ratios) / ROUNDS**0.5
+    show(
+        "throughput over bare, and its standard error",
+        f"{share:.1%}, {error:.1%}",
+        "at least 98%",
+        is_met=share >= 0.98,
+    )

@@ -29,6 +29,11 @@ def borrowed_host() -> Iterator[None]:
         gpu_host.play("remove")
 
 
+def now() -> float:
+    """By the host's clock."""
+    return float(shell("date +%s.%N"))
+
+
 def arguments_of(release: Mapping[str, Any]) -> list[str]:
     return [release["snapshots"][0]["path"], *release["argv"]]
 

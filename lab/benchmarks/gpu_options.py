@@ -74,7 +74,7 @@ def _later_starts(server: Bare, arguments: Sequence[str]) -> None:
     with server.running(arguments):
         _has_started(f"a later start with {DEFAULTS}", server)
         kv_sizes = KV_SIZE.findall("\n".join(line for _time, line in journal(server.unit)))
-    options = {"fastsafetensors": "--load-format=fastsafetensors"}
+    options = {name: f"--load-format={name}" for name in ("fastsafetensors", "instanttensor")}
     if kv_sizes:
         options["a stored KV size"] = f"--kv-cache-memory-bytes={float(kv_sizes[-1]) * 2**30:.0f}"
     else:

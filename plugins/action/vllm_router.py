@@ -31,7 +31,7 @@ class ActionModule(Action):
     }
 
     def act(self, arguments: dict[str, Any]) -> Result:
-        state, name = arguments["state"], self.task_vars["inventory_hostname"]
+        state, name = arguments["state"], str(self._task.delegate_to or self.task_vars["inventory_hostname"])
         if state in ("absent", "seen"):
             return self.follow("vllm_router", {"state": state})
         if state == "present":

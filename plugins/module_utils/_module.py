@@ -44,7 +44,10 @@ REGISTRY_OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 # Any login or query in these counts as a secret.
-ADDRESS_OPTIONS = ("endpoint", "index", "package_index", "pins", "python", "repo_id", "source", "url", "wheelhouse")
+ADDRESS_OPTIONS = (
+    *("endpoint", "index", "package_index", "pins", "python"),
+    *("replicas", "repo_id", "source", "url", "wheelhouse"),
+)
 WHERE_LOGINS_GO = "Put a login in root's .netrc, and a key or a token in the option that is meant for it."
 
 

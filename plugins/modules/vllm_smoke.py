@@ -25,6 +25,12 @@ extends_documentation_fragment:
   - modelops.vllm._common
   - modelops.vllm._common.endpoint
 options:
+  replicas:
+    description: Further servers of the same model, which are checked at the same time as O(url).
+    type: list
+    elements: str
+    default: []
+    version_added: 0.5.0
   checks:
     description:
       - Any of V(fact), V(code), V(stream), V(reasoning), V(tools), V(json), V(long_context), V(load), V(acceptance),
@@ -148,8 +154,8 @@ from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
 def smoke(module: Module) -> dict[str, Any]:
     params = module.params
     require_positive(params)
-    endpoint = Endpoint(params["url"], params["model"], params["api_key"])
-    return dict(suite.run(endpoint, Plan.of(params)))
+    endpoints = [Endpoint(url, params["model"], params["api_key"]) for url in (params["url"], *params["replicas"])]
+    return dict(suite.run_on_each(endpoints, Plan.of(params)))
 
 
 def main() -> None:
@@ -157,6 +163,7 @@ def main() -> None:
         **ENDPOINT_OPTIONS,
         **SMOKE,
         **WORKLOAD,
+        "replicas": {"type": "list", "elements": "str", "default": []},
         "serve": {"type": "dict"},
         "brief": {"type": "bool", "default": False},
         "reference": {"type": "dict"},

@@ -139,8 +139,8 @@ class Playbook:
         promise, gates = self.world.machines[host].promise, [{}, {}, {}]
         self._step("hold", host)
         if self._due([host], "gates"):
-            gates[0] = {"results": [self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})]}
-            promise.is_drained &= bool(gates[0]["results"][0].get("failed"))
+            gates[0] = self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})
+            promise.is_drained &= bool(gates[0].get("failed"))
         self._step("attend", host, gates=gates)
         promise.is_drained |= self.attempts[host].outcome.value == "drained"
 
@@ -172,7 +172,7 @@ class Playbook:
         try:
             self._step("start", host, batch)
             smoke = self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})
-            gates[0] = {"results": [smoke]}
+            gates[0] = smoke
             if smoke.get("failed"):
                 raise TaskFailed("vllm_smoke", smoke)
             self._step("commit", host, batch, gates=gates)

@@ -1,6 +1,7 @@
 import os
 import re
 import socket
+import threading
 
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -8,6 +9,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.endpoint impo
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke import code, sandbox, screen, suite
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.smoke.plan import Plan
 from support import chat
+from support.scripted_vllm import Model, served
 
 FENCE = "`" * 3
 RIGHT = "def is_prime(n):\n    return n > 1 and all(n % d for d in range(2, math.isqrt(n) + 1))\n"
@@ -157,3 +159,18 @@ def test_without_a_sandbox_the_code_is_not_run(tmp_path, monkeypatch):
     with pytest.raises(sandbox.Unavailable, match="Install bubblewrap"):
         code.judge(f"def f(n):\n    open({str(tmp_path / 'ran')!r}, 'w')")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_replicas_are_asked_at_the_same_time_and_one_that_is_wrong_fails():
+    both_asked = threading.Barrier(2)
+
+    def replica(answer):
+        def fault(_message, _request, _model):
+            both_asked.wait(30)
+            return {"content": answer}
+
+        return served(Model(fault=fault))
+
+    with replica("Paris") as right, replica("Lyon") as wrong:
+        found = suite.run_on_each([Endpoint(right), Endpoint(wrong)], Plan(("fact",), timeout=60))["checks"]
+    assert [each["status"] for each in found] == ["pass", "fail"]

@@ -17,8 +17,4 @@ class SmokeTest:
 
     def run(self, deployment: Deployment) -> list[Check]:
         plan = Plan.of({**arguments.against(deployment.release, deployment), "brief": True})
-        return [
-            each
-            for url in deployment.urls
-            for each in suite.run(Endpoint(url, deployment.release.service), plan)["checks"]
-        ]
+        return suite.run_on_each([Endpoint(url, deployment.release.service) for url in deployment.urls], plan)["checks"]

@@ -78,7 +78,7 @@ def start(run: Run, attempt: Attempt) -> Attempt:
 
 def commit(run: Run, attempt: Attempt) -> Attempt:
     results = run.arguments["gates"]
-    attempt, reference = gating.with_results(attempt, results), results[0]["results"][0].get("reference")
+    attempt, reference = gating.with_results(attempt, results), results[0].get("reference")
     answer = run.switch(
         attempt, "commit", gates=attempt.row["gates"], points=attempt.figures["points"], reference=reference
     )

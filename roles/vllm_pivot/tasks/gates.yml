@@ -9,8 +9,8 @@
   block:
     - name: Gates | Smoke-test each replica
       modelops.vllm.vllm_smoke:
-        url: "{{ item }}"
-      loop: "{{ __vllm_pivot_host.gated.urls }}"
+        url: "{{ __vllm_pivot_host.gated.urls[0] }}"
+        replicas: "{{ __vllm_pivot_host.gated.urls[1:] }}"
       register: __vllm_pivot_smoke
 
     - name: Gates | Benchmark one replica
@@ -28,7 +28,7 @@
       modelops.vllm.vllm_smoke:
         url: "{{ __vllm_pivot_host.gated.urls[0] }}"
         brief: true
-        reference: "{{ __vllm_pivot_host.gated.smoke.reference | default(__vllm_pivot_smoke.results[0].reference | default(none)) or omit }}"
+        reference: "{{ __vllm_pivot_host.gated.smoke.reference | default(__vllm_pivot_smoke.reference | default(none)) or omit }}"
       register: __vllm_pivot_smoke_again
       when: __vllm_pivot_host.gated.again
 

@@ -21,15 +21,19 @@ INVENTORY, PORT = Path(__file__).parents[1] / "inventory", 8079
 ROUTERS = {f"rtr{number}": f"http://{Host(number).address}:{PORT}" for number in (21, 22)}
 URL = ROUTERS["rtr21"]
 IN_PLACE = {"vllm_service_side_by_side": False}
-# In the gateway's place. Once it has a request it drops every packet, as a host without power does.
+# In the gateway's place. Once it has a router's request it wants every packet signed, and so drops them all.
 GOES_DARK = """
-import ctypes, socket, struct, sys, time
-DROP_ALL, ATTACH_FILTER = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0)), 26
-listener = socket.create_server((sys.argv[1], int(sys.argv[2])))
-while (client := listener.accept()[0]).recv(9999).startswith(b"GET"):
+import socket, struct, sys, time
+TCP_MD5SIG, listener = 14, socket.create_server((sys.argv[1], int(sys.argv[2])))
+while True:
+    client, (peer, _port) = listener.accept()
+    if (head := client.recv(9999).lower()).startswith(b"post") and b"x-modelops-model" in head:
+        break
     client.sendall(b"HTTP/1.1 204 No Content\\r\\n\\r\\n")
+time.sleep(0.5)
+key = struct.pack("H2x4s120x2xH4x80s", socket.AF_INET, socket.inet_aton(peer), 3, b"key")
 for each in (listener, client):
-    each.setsockopt(socket.SOL_SOCKET, ATTACH_FILTER, struct.pack("HP", 1, ctypes.addressof(DROP_ALL)))
+    each.setsockopt(socket.IPPROTO_TCP, TCP_MD5SIG, key)
 time.sleep(300)
 """
 
@@ -138,17 +142,17 @@ def test_when_a_host_loses_power_only_the_requests_on_it_fail(fleet, routed):
 def test_a_request_on_a_host_that_falls_silent_ends_within_30_s_and_is_not_tried_again(fleet, routed):
     dark = fleet.hosts[2]
     put(dark, "/root/dark.py", GOES_DARK)
-    impostor = f"systemd-run --unit=dark python3 /root/dark.py {dark.address} {GATEWAY_PORT}"
+    impostor = f"systemd-run --collect --unit=dark python3 /root/dark.py {dark.address} {GATEWAY_PORT}"
     shell(dark, f"systemctl stop vllm-watchdog.timer vllm-gateway; {impostor}; sleep 3")
     try:
         for number in range(60):
             began = time.monotonic()
             if not (response := post({"prompt": str(number)})).ok:
                 break
-        assert (response.status_code, time.monotonic() - began < 30) == (502, True)
+        assert (response.status_code, 10 < time.monotonic() - began < 30) == (502, True)
         assert {post({"prompt": str(number)}).status_code for number in range(30)} == {200}
     finally:
-        shell(dark, "systemctl stop dark; systemctl start vllm-gateway vllm-watchdog.timer")
+        shell(dark, "systemctl stop dark || true; systemctl start vllm-gateway vllm-watchdog.timer")
 
 
 @pytest.mark.journey
@@ -188,7 +192,8 @@ def test_a_body_of_any_allowed_size_is_tried_on_another_host_but_an_engines_own_
 def test_the_routers_follow_the_hosts_to_a_key_and_tls_and_a_second_run_changes_nothing(fleet, routed, tmp_path):
     key, trusted = "sk-for-the-fleet", str(tmp_path / "trusted.pem")
     secure = {"vllm_gateway_tls_certificate": "/root/routed.pem", "vllm_gateway_trust_file": trusted}
-    assert (run := fleet.run("certificate", options=routed, **secure)).status == 0, run
+    in_turn = (*routed, "--forks=1")  # a router and a host are one machine
+    assert (run := fleet.run("certificate", options=in_turn, **secure)).status == 0, run
     run = fleet.run("pivot", options=(*routed, "-vv", "--diff"), vllm_gateway_api_key=key, **secure)
     try:
         assert run.outcomes == ["updated"] * 3, run

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from functools import partial
 from typing import Any, TypedDict
@@ -95,6 +95,12 @@ def require_sandbox(plan: Plan) -> None:
     """For use before a release is started, so that no host leaves service for a gate that cannot run."""
     if plan.includes("code") or plan.includes("stream"):
         sandbox.run("")
+
+
+def run_on_each(replicas: Sequence[Endpoint], plan: Plan) -> Outcome:
+    """All at once, since each has cards of its own. The reference is the first one's."""
+    outcomes = threads.together(lambda endpoint: run(endpoint, plan), replicas)
+    return {**outcomes[0], "checks": [each for outcome in outcomes for each in outcome["checks"]]}
 
 
 def run(endpoint: Endpoint, plan: Plan) -> Outcome:
