@@ -396,6 +396,12 @@ controller_templates:
     playbook: playbooks/monitoring.yml
     survey_enabled: false
 
+  - <<: [*template, *on_hosts]
+    name: vLLM router
+    description: Puts one endpoint for the fleet on each host of the group vllm_router.
+    playbook: playbooks/router.yml
+    survey_enabled: false
+
   - <<: *template
     name: vLLM rollout stopped
     description: Always fails. It ends the workflow after a rollback, which AWX would otherwise count as a success.

@@ -13,3 +13,5 @@ vllm:
     b300:
       hosts:
         b300-01.example.com:
+
+# For one endpoint in front of them, see docs/router.md.
