@@ -19,7 +19,7 @@ from . import gpu_phases
 from .bench_lab import require, show
 from .gpu_lab import READY, arguments_of, borrowed_host, now, show_phases, throughput
 
-ROUNDS = 16
+ROUNDS = 12
 OWN_SHARE = 5
 STREAMS = 48
 

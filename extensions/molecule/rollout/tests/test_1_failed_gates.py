@@ -53,16 +53,17 @@ def test_a_hang_a_death_on_the_first_request_and_a_slow_release_are_each_rolled_
 
     bench = {**record(fleet.hosts[2])["current"]["release"]["bench"], "on_regression": "fail"}
 
-    run = fleet.run("pivot", model="bad", vllm_pivot_batches=[3], vllm_pivot_bench=bench)
+    begun = [fleet.begin("pivot", host, model="bad", vllm_pivot_bench=bench) for host in fleet.hosts]
+    *_others, run = runs = [each.wait() for each in begun]
 
-    assert run.outcomes == ["rolled back"] * 3, run
+    assert [each.outcomes for each in runs] == [["rolled back"]] * 3, runs
     assert stored.lost_keys("reports/failed.json", {"format": 1, "hosts": run.hosts}) == []
     # Another layout does not explain so large a fall.
     assert "regression: fail. tok_s_user fell from" in run.output
     assert re.search(r"lab23 +tok/s/user, 8/8 at 2 +[\d.]+ +[45]\.\d +-\d\d%", run.output), run
     assert "lab23  seconds to start" in run.output
-    for host, (_, gate, said) in zip(fleet.hosts, cases):
-        gates = run.hosts[host.name]["gates"]
+    for host, own, (_, gate, said) in zip(fleet.hosts, runs, cases):
+        gates = own.hosts[host.name]["gates"]
         assert said in next(check["detail"] for check in gates[gate] if check["status"] == "fail")
         assert [check["status"] for check in gates["restored"]] == ["pass"] * 3
         assert fleet.story(host) == ["blue", "-", "blue"]
