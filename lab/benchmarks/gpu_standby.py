@@ -24,7 +24,7 @@ def run() -> None:
             print(f"    {each['detail']}", flush=True)
         with tunnel() as gateway:
             woken = _rolled_back("waking", gateway, STANDBY)
-            starts = {
+            starts: dict[str, dict[str, Any]] = {
                 "starting anew": {**IN_PLACE, "vllm_service_head_start_timeout": 0},
                 "starting, with its imports done": IN_PLACE,
             }

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from lab.client import session
 from lab.drive import BIN, record, wait_for
@@ -52,7 +53,7 @@ def _talk(urls: Sequence[str]) -> None:
         return " ".join(draw.choices(WORDS, k=words))
 
     def ask(url: str, messages: list[dict[str, str]]) -> None:
-        request = {"model": "default", "messages": messages, "max_tokens": 1}
+        request: dict[str, Any] = {"model": "default", "messages": messages, "max_tokens": 1}
         session().post(f"{url}/v1/chat/completions", json=request, timeout=600).raise_for_status()
 
     system = {"role": "system", "content": f"{secrets.randbelow(10**8):08} {text(SYSTEM_WORDS)}"}

@@ -1,5 +1,8 @@
 """What is decided about an image without a registry. The scenario `image` has one."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base import fs
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
@@ -8,6 +11,8 @@ from ansible_collections.modelops.vllm.plugins.module_utils._engine.recipe impor
 from ansible_collections.modelops.vllm.plugins.module_utils._engine.registry import Reference, Skopeo
 from ansible_collections.modelops.vllm.plugins.module_utils._host import driver, paths
 from ansible_collections.modelops.vllm.plugins.module_utils._host.root import Root
+
+from lab import oci
 
 DIGEST = f"sha256:{'a' * 64}"
 
@@ -54,6 +59,17 @@ def pulling(tmp_path, monkeypatch):
 def test_the_disk_is_checked_before_anything_is_pulled(pulling, tmp_path):
     said, tries = pulling(3 * 10**9)
     assert ("takes about 4.0 GB" in said, tries, list(tmp_path.iterdir())) == (True, [], [])
+
+
+def test_an_archives_layers_are_counted_as_they_are_and_a_cut_one_is_refused(tmp_path):
+    fs.write(tmp_path / "file", "x" * 50_000)
+    oci.write(tmp_path / "layout", "it", {}, ["-C", str(tmp_path), "file"])
+    archive = Path(shutil.make_archive(str(tmp_path / "image"), "tar", tmp_path / "layout"))
+    (layer,) = registry.layers_in(archive, registry.digest_in(archive))
+    assert (layer["size"], layer["mediaType"].endswith("tar")) == (61440, True)
+    archive.write_bytes(archive.read_bytes()[:9000])
+    with pytest.raises(Refusal, match="not a whole OCI archive"):
+        registry.digest_in(archive)
 
 
 def test_a_cut_pull_keeps_its_whole_layers_for_the_next_try(pulling):

@@ -101,7 +101,7 @@ class Pull:
             if (digest := registry.digest_in(archive)) != self.image.digest:
                 cause = f"{archive} on this host holds {digest}, and the run is for {self.image.digest}."
                 raise Refusal(cause, "Put the same archive on every host.")
-            layers: list[dict[str, Any]] = [{"size": archive.stat().st_size, "mediaType": "gzip"}]
+            layers = registry.layers_in(archive, digest)
         else:
             layers = skopeo.layers(self.image)
         total = sum(each["size"] for each in layers)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import os
 import platform
 import re
 import shutil
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -108,16 +110,35 @@ def is_installed(program: str) -> bool:
 
 def digest_in(archive: Path) -> str:
     """skopeo would unpack the whole archive to tell."""
+    with _opened(archive) as read:
+        (digest,) = {str(each["digest"]) for each in read("index.json")["manifests"]}
+    return digest
+
+
+def layers_in(archive: Path, digest: str) -> list[dict[str, Any]]:
+    """One for several platforms counts as a single compressed layer."""
+    with _opened(archive) as read:
+        layers = read(f"blobs/{digest.replace(':', '/')}").get("layers")
+    return list(layers or [{"size": archive.stat().st_size, "mediaType": "gzip"}])
+
+
+@contextlib.contextmanager
+def _opened(archive: Path) -> Iterator[Callable[[str], Any]]:
+    """Gives a function that reads one of its JSON files."""
     try:
         with tarfile.open(archive) as packed:
-            index = next(filter(None, (packed.extractfile(it) for it in packed if Path(it.name) == Path("index.json"))))
-            images = bounded.parse_json(str(archive), index.read(bounded.USUAL.size + 1))["manifests"]
-            (digest,) = {str(each["digest"]) for each in images}
+
+            def read(name: str) -> Any:
+                (file,) = islice(
+                    filter(None, (packed.extractfile(it) for it in packed if Path(it.name) == Path(name))), 1
+                )
+                return bounded.parse_json(str(archive), file.read(bounded.USUAL.size + 1))
+
+            yield read
     except FileNotFoundError as error:
         raise Refusal(f"There is no archive at {archive} on this host.", NO_ARCHIVE) from error
-    except (tarfile.TarError, EOFError, StopIteration, ValueError, LookupError, TypeError) as error:
+    except (tarfile.TarError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise Refusal(f"{archive} is not a whole OCI archive of one image.", NO_ARCHIVE) from error
-    return digest
 
 
 def own_platform() -> str:

@@ -56,7 +56,7 @@ def render(members: Mapping[str, Member]) -> dict[str, str]:
     sections, routes = [LARGE], {}
     for number, names in enumerate(groups.values()):
         routes.update({f"backend-{files.key_of(name)}": f"model-{number}" for name in names})
-        sections.append(_backend(f"model-{number}", names[0], {host: members[host] for host, *_ in places[names[0]]}))
+        sections.append(_backend(f"model-{number}", names[0], {it[0]: members[it[0]] for it in places[names[0]]}))
     served = dict.fromkeys(name for each in members.values() for name in each.names)
     return {
         "servers.cfg": "\n".join(sections),

@@ -29,7 +29,7 @@ class Adapter:
         config = model_config.parse(str(path), bounded.read_bytes(path))
         by_module = config.get("rank_pattern")
         ranks = [config.get("r"), *(by_module.values() if isinstance(by_module, dict) else [])]
-        if config.get("peft_type", "LORA") != "LORA" or not all(type(each) is int and each > 0 for each in ranks):
+        if config.get("peft_type", "LORA") != "LORA" or not all(map(_is_rank, ranks)):
             raise Refusal(f"{path} does not describe a LoRA with a rank.", REMEDY)
         header = safetensors.read(folder / WEIGHTS[0])[0] if (folder / WEIGHTS[0]).is_file() else {}
         return cls(config, max(map(int, map(str, ranks))), {name: each["shape"] for name, each in header.items()})
@@ -38,3 +38,7 @@ class Adapter:
     def base(self) -> str:
         """The model that it was trained on, as the trainer named it."""
         return str(self.config.get("base_model_name_or_path") or "")
+
+
+def _is_rank(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and value > 0
