@@ -33,7 +33,7 @@ def run() -> None:
 def compare(host: Host, ports: tuple[int, int], what: str) -> None:
     """`ports` lead to the same server, directly and through what is measured."""
     # The two arms take turns, so that a busy moment on the machine falls on both.
-    direct, through = map(median, zip(*([_round_trip(host, port) for port in ports] for _ in range(REQUESTS))))
+    direct, through = map(median, zip(*([round_trip(host, port) for port in ports] for _ in range(REQUESTS))))
     show(f"{what}: median request, direct and through", f"{direct:.2f}, {through:.2f} ms")
     show("  added", f"{through - direct:.2f} ms", "under 1 ms", is_met=through - direct < 1)
 
@@ -42,10 +42,11 @@ def compare(host: Host, ports: tuple[int, int], what: str) -> None:
     show("  kept", f"{through / direct:.1%}", "at least 97%", is_met=through / direct >= 0.97)
 
 
-def _round_trip(host: Host, port: int) -> float:
+def round_trip(host: Host, port: int, prompt: str = "Hello") -> float:
+    body = json.dumps({"prompt": prompt, "max_tokens": 0, "model": "default"})
     began = time.perf_counter()
     with contextlib.closing(http.client.HTTPConnection(host.address, port, timeout=10)) as connection:
-        connection.request("POST", "/v1/completions", '{"prompt": "Hello", "max_tokens": 0, "model": "default"}')
+        connection.request("POST", "/v1/completions", body)
         json.load(connection.getresponse())["choices"]
     return (time.perf_counter() - began) * 1000
 

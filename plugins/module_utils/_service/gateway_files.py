@@ -22,8 +22,8 @@ SECTION = "# The service "
 LARGEST_BODY = 32 << 20
 # The gateway finds a model's name only in what one buffer holds. The rest is for the headers.
 BUFFER = LARGEST_BODY + (1 << 20)
-# While `default` is alone, it has to hold only a conversation's beginning.
-USUAL_BUFFER = 1 << 20
+# While `default` is alone, it has to hold only a conversation's beginning. With twice this, a router added over 1 ms.
+USUAL_BUFFER = 512 << 10
 SCRIPTS = ("model.lua", "sticky.lua")
 # Between a router and a host: the route that it polls, the header with a model's name, and an engine's own 503.
 READY, MODEL_HEADER, ENGINES_503 = "/gateway/ready", "X-Modelops-Model", 599

@@ -180,7 +180,7 @@ def test_a_body_of_any_allowed_size_is_tried_on_another_host_but_an_engines_own_
 
     closed = fleet.hosts[2]
     # The requests come before the routers have polled twice, so only a second try can save one.
-    for size in (10, 800_000, 1_200_000, 20_000_000):
+    for size in (10, 450_000, 500_000, 1_200_000, 20_000_000):
         shell(closed, "systemctl restart vllm-gateway; sleep 1.2; systemctl stop vllm-gateway")
         with ThreadPoolExecutor(8) as pool:
             sent = pool.map(lambda number, size=size: post({"prompt": f"{number}{'a' * size}"}), range(8))
