@@ -105,7 +105,7 @@ def test_tags_that_leave_nothing_out_change_nothing(play, option):
     assert (run.outcomes, "No model was named" in words(run)) == (["refused", "refused"], True), run
 
 
-@pytest.mark.parametrize(("file", "number"), [("begin", -1), slow("main", -1), slow("report", 0), ("report", -1)])
+@pytest.mark.parametrize(("file", "number"), [("begin", -1), slow("main", -2), slow("report", 0), ("report", -1)])
 def test_a_run_that_starts_at_a_later_task_is_refused_plainly_or_runs_whole(play, file, number):
     task = yaml.safe_load((CHECKOUT / f"roles/vllm_pivot/tasks/{file}.yml").read_text())[number]["name"]
 
