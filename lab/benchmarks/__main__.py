@@ -13,6 +13,7 @@ from . import (
     gpu_drift,
     gpu_options,
     gpu_standby,
+    gpu_throughput,
     outage,
     prediction,
     prefix_cache,
@@ -35,6 +36,7 @@ BENCHMARKS = {
     "drift": drift.run,
     "gpu": gpu.run,
     "gpu_standby": gpu_standby.run,
+    "gpu_throughput": gpu_throughput.run,
     "gpu_drift": gpu_drift.run,
     "gpu_options": gpu_options.run,
 }

@@ -1,4 +1,4 @@
-"""Outage, throughput and the phases of a start on a real card, on the host that GPU_HOST names."""
+"""The outage and the phases of a start on a real card, on the host that GPU_HOST names."""
 
 from __future__ import annotations
 
@@ -7,21 +7,18 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from statistics import fmean, median, stdev
 from typing import Any
 
 from lab import gpu_host
-from lab.client import Poller, ask
+from lab.client import Poller
 from lab.drive import wait_for
-from lab.gpu_host import GATEWAY_PORT, Bare, current, journal, shell, tunnel
+from lab.gpu_host import Bare, current, journal, shell, tunnel
 
 from . import gpu_phases
 from .bench_lab import require, show
-from .gpu_lab import READY, arguments_of, borrowed_host, now, show_phases, throughput
+from .gpu_lab import READY, arguments_of, borrowed_host, now, show_phases
 
-ROUNDS = 12
 OWN_SHARE = 5
-STREAMS = 48
 
 
 def run() -> None:
@@ -32,16 +29,14 @@ def run() -> None:
             cold = _pivot_in_place("pivot, nothing compiled yet", gateway, "cold")
             warm = _pivot_in_place("pivot, compile cache filled", gateway, "warm")
             with _plain_install(current()) as plain:
-                _against_plain(plain, gateway, {"nothing compiled yet": cold, "compile cache filled": warm})
+                _against_plain(plain, {"nothing compiled yet": cold, "compile cache filled": warm})
 
 
 def _pivot_in_place(what: str, gateway: str, name: str) -> float:
     since = now()
     with Poller(gateway, pause=0.1) as client:
         require(gpu_host.pivot(name, {}, vllm_service_side_by_side=False))
-    lines = shell(
-        f"journalctl --since=@{since:.0f} --output=short-unix | grep -E ' (modelops-vllm|ansible-)' | cut -c-200"
-    )
+    lines = shell(f"journalctl --identifier=modelops-vllm --since=@{since:.0f} --output=short-unix")
     head_start, stopping, starting = (
         float(re.findall(rf"^([\d.]+) .*: {step} ", lines, re.MULTILINE)[0])
         for step in ("importing vLLM while", "stopping", "starting")
@@ -73,7 +68,7 @@ def _plain_install(deployment: Mapping[str, Any]) -> Iterator[Bare]:
         shell(f"rm -rf {folder}")
 
 
-def _against_plain(plain: Bare, gateway: str, pivots: Mapping[str, float]) -> None:
+def _against_plain(plain: Bare, pivots: Mapping[str, float]) -> None:
     deployment = current()
     release, unit = deployment["release"], deployment["replicas"][0]["unit"]
     with contextlib.ExitStack() as stack:
@@ -89,26 +84,3 @@ def _against_plain(plain: Bare, gateway: str, pivots: Mapping[str, float]) -> No
         show("outage of a plain stop and first start", f"{outage:.1f} s")
         for what, seconds in pivots.items():
             show(f"pivot over plain, {what}", f"{seconds / outage:.0%}")
-
-        shell(f"systemctl start {unit}")
-        wait_for(lambda: ask(gateway).status == 200, 900)
-        show("a second start, compile cache filled", f"{show_phases(unit):.1f} s")
-        _against_bare(release, plain.port)
-
-
-def _against_bare(release: Mapping[str, Any], bare_port: int) -> None:
-    """The two take turns, in changing order, and each round gives one ratio."""
-    speeds: dict[int, list[float]] = {GATEWAY_PORT: [], bare_port: []}
-    for number in range(ROUNDS):
-        for port in sorted(speeds, reverse=bool(number % 2)):
-            speeds[port].append(throughput(release, port, STREAMS, requests_each=3))
-    for what, found in zip(("through the collection", "of the bare server"), speeds.values()):
-        show(f"tok/s {what}", f"{median(found):,.0f} ({min(found):,.0f} to {max(found):,.0f})")
-    ratios = [ours / bare for ours, bare in zip(*speeds.values())]
-    share, error = fmean(ratios), stdev(ratios) / ROUNDS**0.5
-    show(
-        "throughput over bare, and its standard error",
-        f"{share:.1%}, {error:.1%}",
-        "at least 98%",
-        is_met=share >= 0.98,
-    )

@@ -33,10 +33,10 @@ def spelled(seconds: dict[str, float]) -> str:
 
 # What follows the engine's start, each with the line in the host's journal that ends it.
 OWN_STEPS = {
-    "first token and hand-over": r"vllm_smoke\S* Invoked",
-    "smoke": r"vllm_bench\S* Invoked",
-    "bench": r"vllm_smoke\S* Invoked",
-    "smoke again": r"vllm_switch\S* Invoked with .*step=commit",
+    "first token": r": smoke-testing it$",
+    "smoke": r": benchmarking it$",
+    "bench": r": smoke-testing it again$",
+    "smoke again": r": it has passed its gates$",
     "commit": r" is serving$",
 }
 

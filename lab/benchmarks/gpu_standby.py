@@ -25,8 +25,8 @@ def run() -> None:
         with tunnel() as gateway:
             woken = _rolled_back("waking", gateway, STANDBY)
             starts: dict[str, dict[str, Any]] = {
+                "starting, with a head start": IN_PLACE,
                 "starting anew": {**IN_PLACE, "vllm_service_head_start_timeout": 0},
-                "starting, with its imports done": IN_PLACE,
             }
             for what, variables in starts.items():
                 share = woken / _rolled_back(what, gateway, variables)

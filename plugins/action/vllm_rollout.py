@@ -45,8 +45,6 @@ class ActionModule(Action):
         known = self.task_vars
         if arguments["step"] == "observe" and not self._are_later_tasks_run():
             raise Refusal("A run is one piece, so --tags and --skip-tags cannot pick from it.", "Leave them out.")
-        if arguments["step"] == "start":  # once the gateway has closed, it would be outage
-            self.prepare("vllm_smoke", "vllm_bench")
         self._run = Run(
             host=known["inventory_hostname"],
             arguments=arguments,

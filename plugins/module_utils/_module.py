@@ -15,11 +15,6 @@ from ._base.errors import Refusal
 from ._base.events import CURSOR, Cursor
 from ._host import lease
 
-ENDPOINT_OPTIONS: dict[str, dict[str, Any]] = {
-    "url": {"type": "str", "required": True},
-    "model": {"type": "str", "default": "default"},
-    "api_key": {"type": "str", "no_log": True},
-}
 PREDICTION_OPTIONS: dict[str, dict[str, Any]] = {
     "serve": {"type": "dict", "default": {}},
     "env": {"type": "dict", "default": {}},

@@ -211,93 +211,18 @@ points:
   returned: when the gate ran
 """
 
-from pathlib import Path
 from typing import Any
 
-from ..module_utils._base.checks import check
-from ..module_utils._gates.bench import counters, gate, journal, judge, prompts, shapes
-from ..module_utils._gates.bench.baseline import Baseline
-from ..module_utils._gates.bench.client import Client
-from ..module_utils._gates.bench.measure import Bench
-from ..module_utils._gates.bench.one_pass import OnePass
-from ..module_utils._gates.bench.replicas import Replicas
-from ..module_utils._gates.endpoint import Endpoint
-from ..module_utils._gates.gate_options import BENCH, WORKLOAD, require_positive
-from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
-from ..module_utils._spec.layout import Layout
-from ..module_utils._spec.workload import Workload
+from ..module_utils._gates.bench import request
+from ..module_utils._module import Module, execute
 
 
 def bench(module: Module) -> dict[str, Any]:
-    params = module.params
-    require_positive({name: params[name] for name in (*BENCH, "gpus")})
-    wanted, layout = shapes.listed(params), Layout.parse(params["layout"])
-    endpoint = Endpoint(params["url"], params["model"], params["api_key"])
-    own_prompts = prompts.read(Path(params["prompts_file"])) if params["prompts_file"] else ()
-    if module.check_mode or not wanted:
-        why = "Check mode sends no load." if module.check_mode else "No concurrency is listed."
-        return {"checks": [check("requests", "skipped", why)], "points": []}
-    speculative = params["speculative"] or ("unknown" if (counters.DRAFTS, "") in counters.read(endpoint) else "none")
-    workload = Workload(params["workload"])
-    client = (Client if workload.generates else OnePass)(
-        workload=workload,
-        endpoint=endpoint,
-        engine=Path(params["engine"]).absolute(),
-        tokenizer=params["tokenizer"] or params["model"],
-        kind=params["client"],
-        # A draft is trained on chats, and accepts next to nothing of a raw prompt's continuation.
-        chat_template=workload == Workload.GENERATE and (params["chat_template"] or speculative != "none"),
-        prompts=own_prompts,
-        **{name: params[name] for name in ("range_ratio", "trust_remote_code", "user")},
-    )
-    others = [Endpoint(url, params["model"], params["api_key"]) for url in params["replicas"]]
-    labels = {
-        **params["labels"],
-        "layout": str(layout),
-        "gpus": params["gpus"] or layout.gpus_per_replica * (1 + len(others)),
-        **{name: getattr(layout, name) for name in ("tp", "dp", "pp")},
-        "ep": layout.tp * layout.dp if layout.ep else 1,
-        "speculative": speculative,
-    }
-    method = {name: params[name] for name in ("rounds", "warmup_rounds", "timeout", "gpu_indexes")}
-    method["neighbours"] = [Endpoint(url) for url in params["neighbours"]]
-    checks, points = gate.run(
-        Replicas(client, labels, **method, others=others) if others else Bench(client, labels, **method),
-        wanted,
-        judge.Judge(
-            limits={name: params[name] for name in judge.LIMITS if params[name] is not None},
-            baseline=Baseline(
-                [] if params["on_regression"] == "ignore" else params["baseline"], params["max_regression"]
-            ),
-            **{name: params[name] for name in ("min_acceptance_length", "on_regression")},
-        ),
-        params["budget"],
-    )
-    changed = bool(params["journal"]) and journal.append(Path(params["journal"]), points)
-    return {"changed": changed, "checks": checks, "points": points}
+    return request.answer(module.params, dry_run=module.check_mode)
 
 
 def main() -> None:
-    options = {
-        "engine": {"type": "path", "required": True},
-        "tokenizer": {"type": "str", "no_log": False},
-        "layout": {"type": "str", "default": "tp1"},
-        "gpus": {"type": "int"},
-        "speculative": {"type": "str"},
-        "client": {"type": "str", "choices": ["auto", "rust", "python"], "default": "auto"},
-        "baseline": {"type": "list", "elements": "dict", "default": []},
-        "gpu_indexes": {"type": "list", "elements": "int", "default": []},
-        "neighbours": {"type": "list", "elements": "str", "default": []},
-        "replicas": {"type": "list", "elements": "str", "default": []},
-        "labels": {"type": "dict", "default": {}},
-        "journal": {"type": "path"},
-        "trust_remote_code": {"type": "bool", "default": False},
-        "user": {"type": "str"},
-        **ENDPOINT_OPTIONS,
-        **BENCH,
-        **WORKLOAD,
-    }
-    execute(Module(options, supports_check_mode=True), bench, needs=["requests", "prometheus_client"])
+    execute(Module(request.OPTIONS, supports_check_mode=True), bench, needs=["requests", "prometheus_client"])
 
 
 if __name__ == "__main__":

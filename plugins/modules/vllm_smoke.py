@@ -145,10 +145,10 @@ reference:
 from typing import Any
 
 from ..module_utils._gates.endpoint import Endpoint
-from ..module_utils._gates.gate_options import SMOKE, WORKLOAD, require_positive
+from ..module_utils._gates.gate_options import ENDPOINT, SMOKE, WORKLOAD, require_positive
 from ..module_utils._gates.smoke import suite
 from ..module_utils._gates.smoke.plan import Plan
-from ..module_utils._module import ENDPOINT_OPTIONS, Module, execute
+from ..module_utils._module import Module, execute
 
 
 def smoke(module: Module) -> dict[str, Any]:
@@ -160,7 +160,7 @@ def smoke(module: Module) -> dict[str, Any]:
 
 def main() -> None:
     options = {
-        **ENDPOINT_OPTIONS,
+        **ENDPOINT,
         **SMOKE,
         **WORKLOAD,
         "replicas": {"type": "list", "elements": "str", "default": []},

@@ -44,10 +44,11 @@ options:
   replaces:
     description: The id of the release that the host is expected to serve. Empty stands for none.
     type: str
-  trial:
-    description: The release is only to be measured, and has the host to itself.
-    type: bool
-    default: false
+  orders:
+    description:
+      - For a start, what its gates compare with, and whether it may go on to the commit.
+      - Without them it is a trial, which is only to be measured and has the host to itself.
+    type: dict
   gates:
     description: For a commit, the checks of each gate. The start and smoke gates must have passed.
     type: dict
@@ -106,6 +107,10 @@ checks:
   type: list
   elements: dict
   returned: for a start and a restore
+verdict:
+  description: The checks of the C(gates) that a start has run, with the bench's C(points) and the drift C(reference).
+  type: dict
+  returned: for a start with O(orders)
 serving:
   description: The name of the release that the host now serves, as a row of the table shows it.
   type: str
@@ -144,7 +149,7 @@ def main() -> None:
         "release": {"type": "dict"},
         "rollout": {"type": "dict"},
         "replaces": {"type": "str"},
-        "trial": {"type": "bool", "default": False},
+        "orders": {"type": "dict"},
         "gates": {"type": "dict", "default": {}},
         "points": {"type": "list", "elements": "dict", "default": []},
         "reference": {"type": "dict"},

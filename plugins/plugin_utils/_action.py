@@ -14,7 +14,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import Refusal
-from ..module_utils._base.events import CURSOR, Event
+from ..module_utils._base.events import CURSOR, GATES, Event
 from ._report import channel
 from ._variables import Variables
 
@@ -70,17 +70,16 @@ class Action(ActionBase):
                 time.sleep(RECONNECT_EVERY)
                 continue
             for event in map(Event.from_json, result.pop("events", [])):
-                self.show(event.text if channel.is_heard() else f"{event.seconds:4.0f} s  {event.text}")
+                if not channel.is_heard():
+                    self.show(f"{event.seconds:4.0f} s  {event.text}")
+                elif event.phase in GATES:
+                    self.show(event.phase.value, "phase")
+                else:
+                    self.show(event.text)
             if not (cursor := result.get("cursor")):
                 return dict(result)
             deadline = time.monotonic() + patience
         return {"failed": True, "msg": "The playbook is gone."}
-
-    def prepare(self, *modules: str) -> None:
-        """Ansible packs a module when a run first uses it, which takes a third of a second. This does it sooner."""
-        any_python = {**self.task_vars, "ansible_python_interpreter": "python3"}  # or it might ask the host
-        for module in modules:
-            self._configure_module(f"modelops.vllm.{module}", {}, any_python)
 
     def show(self, line: str, kind: channel.Kind = "progress", narrow: str = "") -> None:
         """Through the collection's callback if that is in use, and otherwise as plain output."""

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import check
+from ansible_collections.modelops.vllm.plugins.module_utils._base.checks import check, failure_message
 from ansible_collections.modelops.vllm.plugins.module_utils._host.clock import Clock
 from ansible_collections.modelops.vllm.plugins.module_utils._host.gpus import Cards
 from ansible_collections.modelops.vllm.plugins.module_utils._host.network import Listener, Network
@@ -13,11 +13,12 @@ from ansible_collections.modelops.vllm.plugins.module_utils._host.processes impo
 from ansible_collections.modelops.vllm.plugins.module_utils._host.servers import Servers, Silent
 from ansible_collections.modelops.vllm.plugins.module_utils._host.status_protocol import Nodes
 from ansible_collections.modelops.vllm.plugins.module_utils._service.supplies import Supplies
-from ansible_collections.modelops.vllm.plugins.module_utils._switch.smoke_test import SmokeTest
+from ansible_collections.modelops.vllm.plugins.module_utils._switch.gates import Gates
 
 EPOCH = 1_900_000_000
 SHORTEST_SLEEP = 0.5  # the code polls far more often, which would only cost time here
 VERSION = "0.35.0"
+FAULTS_UNDER_LOAD = ("sluggish", "spoilt by load")
 
 
 class Part:
@@ -192,12 +193,27 @@ class SimulatedSupplies(Part, Supplies):
         """There are no accounts."""
 
 
-class SimulatedSmokeTest(Part, SmokeTest):
-    def require_valid(self, release):
+class SimulatedGates(Part, Gates):
+    def prepare(self, release):
         """No profile here has assertions of its own."""
 
-    def run(self, deployment):
-        return list(map(self.judge, deployment.urls))
+    def smoke(self, urls, given):
+        checks = list(map(self.judge, urls))
+        if not (given.get("brief") or failure_message(checks)):
+            self.machine.world.before_effect(self.machine, "pass the smoke gate")
+            for engine in filter(None, map(self.machine.host.servers.engine, urls)):
+                # What the later gates would find is settled already.
+                for each in (engine, *engine.peers) if engine.fault not in FAULTS_UNDER_LOAD else ():
+                    each.machine.promise.passed.add(each.identity)
+        return {"checks": checks, "reference": None}
+
+    def bench(self, given):
+        self.kernel.sleep(self.machine.bench_seconds)
+        engine = self.machine.host.servers.engine(given["url"])
+        if engine and engine.fault == "spoilt by load":
+            engine.fault = "nonsense"
+        status = "pass" if engine and engine.fault != "sluggish" else "fail"
+        return {"checks": [check("regression", status, "Measured.")], "points": []}
 
     def judge(self, url):
         self.kernel.sleep(0.2)

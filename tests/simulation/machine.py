@@ -35,7 +35,8 @@ class Machine:
         self._processes, self._engines = [], []
         self.disk = SimulatedDisk(self)
         self.systemd, self.haproxy = SimulatedSystemd(self), SimulatedHaproxy(self)
-        self.smoke, self.promise = adapters.SimulatedSmokeTest(self), Promise(self)
+        self.gates, self.promise = adapters.SimulatedGates(self), Promise(self)
+        self.bench_seconds = 0.5
         self.host = Host(
             systemd=self.systemd,
             haproxy=self.haproxy,
@@ -153,7 +154,7 @@ class Machine:
 
     def _run_agent(self, arguments):
         try:
-            agent.run(self.host, self.smoke, *arguments)
+            agent.run(self.host, self.gates, *arguments)
         except (Refusal, OSError) as error:
             self.note(f"the agent exits: {error}")
             return 1

@@ -60,13 +60,8 @@ def vllm_gateway(machine, given, _cursor, _token):
 
 def vllm_smoke(machine, given, _cursor, _token):
     if "url" in given:  # a release with an outdated reference is scored anew
-        return {"checks": [machine.smoke.judge(given["url"])], "reference": {"texts": EDITION}}
-    checks = list(map(machine.smoke.judge, given["urls"]))
-    if not failure_message(checks):
-        for engine in filter(None, map(machine.host.servers.engine, given["urls"])):
-            for each in (engine, *engine.peers):
-                each.machine.promise.passed.add(each.identity)
-    return {"checks": checks}
+        return {"checks": [machine.gates.judge(given["url"])], "reference": {"texts": EDITION}}
+    return machine.gates.smoke(given["urls"], {})
 
 
 def vllm_sandbox_check(_machine, _given, _cursor, _token):

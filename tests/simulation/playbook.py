@@ -166,18 +166,14 @@ class Playbook:
         if turn == Turn.BATCH:
             self.batches[-1].append(host)
             self.began_after_failure += [host] if self._has_failed else []
-        group, gates = self.attempts[host].release.group, [{}, {}, {}]
+        group, results = self.attempts[host].release.group, {"quality": {}}
         for name in group.names if group else [host]:
             self.world.machines[name].promise.expect_switch(service)
         try:
             self._step("start", host, batch)
-            smoke = self._call(host, "vllm_smoke", {"urls": self.attempts[host].gated["urls"]})
-            gates[0] = smoke
-            if smoke.get("failed"):
-                raise TaskFailed("vllm_smoke", smoke)
-            self._step("commit", host, batch, gates=gates)
+            self._step("commit", host, batch, results=results)
         except TaskFailed as failed:
-            self._step("restore", host, batch, failure=failed.failure, gates=gates)
+            self._step("restore", host, batch, failure=failed.failure, results=results)
             self._has_failed |= self.attempts[host].outcome.value not in ("switched", "restarted")
 
     def _step(self, step, host, batch=None, **arguments):

@@ -19,7 +19,7 @@ def routes_in(text):
 class Promise:
     def __init__(self, machine):
         self.machine = machine
-        self.passed = set()  # the identities of the engines that went through the controller's gates
+        self.passed = set()  # the identities of the engines that went through the gates
         self.has_served = False
         self.is_drained = False  # from when the operator is told so until they ask for a resume
         self._relied_on = []  # the engines that clients last heard

@@ -95,7 +95,7 @@ def test_a_disturbed_restart_ends_with_the_same_release(mishap):
 
 def test_the_history_has_each_change_and_what_the_host_did_by_itself():
     def interrupted(strike):
-        world.on_effect = lambda effect: strike() if effect.what == "call vllm_smoke" else None
+        world.on_effect = lambda effect: strike() if effect.what == "pass the smoke gate" else None
         world.pivot("red")
         world.on_effect = None
 

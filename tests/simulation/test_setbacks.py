@@ -40,7 +40,7 @@ def roll_back(world):
 def interrupted(how):
     def interrupt(world):
         def at_the_gate(effect):
-            if effect.what == "call vllm_smoke":
+            if effect.what == "pass the smoke gate":
                 world.on_effect = None
                 how(world)
 

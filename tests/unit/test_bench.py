@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import counters, power, prompts, shapes
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.baseline import Baseline
-from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.client import Client, _rust_client
+from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.client import Client, rust_client
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.judge import Judge
 from support import DATA, needs_data
 from support.samples import point
@@ -168,7 +168,7 @@ def test_a_vllm_rs_that_only_serves_is_not_taken_for_the_load_client(tmp_path):
     assert Client(None, tmp_path, "").program() == rust
 
     rust.write_text('#!/bin/sh\n[ "$1" = serve ]\n')
-    _rust_client.cache_clear()
+    rust_client.cache_clear()
     assert Client(None, tmp_path, "").program() == tmp_path / "bin/vllm"
     with pytest.raises(Refusal, match="no vllm-rs with a bench command"):
         Client(None, tmp_path, "", kind="rust").program()

@@ -61,6 +61,22 @@ def test_twenty_hosts_get_one_line_a_phase_and_then_one_line_each():
     assert len(gate_table.render(rows(HOSTS)).splitlines()) <= 45
 
 
+def test_the_gates_within_a_start_get_lines_of_their_own():
+    screen = Screen()
+    screen.console.enter("gpu1", "start")
+    for seconds, gate in ((4, "smoke"), (2, "bench")):
+        screen.time += seconds
+        screen.console.take(Message("phase", "gpu1", gate))
+    screen.spend(["gpu1"], "bench", 3, has_failed=True)
+    screen.console.flush()
+
+    assert [line.split()[:3] for line in screen.lines] == [
+        ["start", "ok", "4"],
+        ["smoke", "ok", "2"],
+        ["bench", "FAILED", "3"],
+    ]
+
+
 def test_a_pipe_gets_at_most_a_line_of_progress_a_minute():
     screen = Screen()
     screen.console.enter("a", "model")

@@ -54,8 +54,11 @@ def test_a_release_that_never_started_gets_no_earlier_results():
 def test_the_baseline_is_the_same_models_last_and_never_holds_up_a_way_back(fields, baseline):
     other = builders.deployment(builders.release("other", snapshots=builders.weights("x/y")), points=["theirs"])
     known = builders.record(other, "unmeasured", builders.deployment("old", points=["ours"]))
-    release, started = builders.release(bench={"concurrency": [1]}), {"urls": ["u"], "gpus": [0]}
-    assert (
-        gating.of_release(builders.attempt(seen=known, **fields), release, started, {})["bench"][0]["baseline"]
-        == baseline
-    )
+    attempt, release = builders.attempt(seen=known, **fields), builders.release(bench={"concurrency": [1]})
+    assert gating.orders(attempt, release, {}).baseline == baseline
+    assert gating.of_release(attempt, release, {"urls": ["u"], "gpus": [[0]]})["bench"][0]["baseline"] == baseline
+
+
+@pytest.mark.parametrize(("exam", "may_commit"), [({}, True), ({"release_id": "new"}, False)])
+def test_a_host_does_not_commit_by_itself_before_the_quality_gate(exam, may_commit):
+    assert gating.orders(builders.attempt(exam=exam), builders.release(), {}).may_commit == may_commit

@@ -12,6 +12,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import 
 from ansible_collections.modelops.vllm.plugins.module_utils._host import paths
 from ansible_collections.modelops.vllm.plugins.module_utils._host.servers import Servers, Silent
 from ansible_collections.modelops.vllm.plugins.module_utils._service import liveness, reconcile
+from ansible_collections.modelops.vllm.plugins.module_utils._switch.verdict import Verdict
 from ansible_collections.modelops.vllm.plugins.plugin_utils._report import gate_table
 from support import builders, serving, still_host
 
@@ -59,7 +60,7 @@ def test_a_pivot_that_was_planned_against_another_release_does_not_start(monkeyp
     monkeypatch.setattr(reconcile, "mend", lambda *_, **__: [])
     STORE.commit(builders.deployment("b"))
     with pytest.raises(Refusal, match="changed while this pivot waited"):
-        Pivot(STORE, "late").start(builders.release("c"), replaces=builders.release("a").id)
+        Pivot(STORE, "late").start(builders.release("c"), builders.release("a").id, None, None)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_a_pivot_that_was_planned_against_another_release_does_not_start(monkeyp
 )
 def test_the_host_commits_only_its_own_candidate_after_passed_gates(gates, said):
     with pytest.raises(Refusal, match=said):
-        Pivot(STORE, "mine").commit(gates, [], None)
+        Pivot(STORE, "mine").commit(Verdict(gates))
     assert STORE.load().current is None
 
 

@@ -67,6 +67,7 @@ def test_a_neighbour_that_grows_during_a_start_is_noticed():
     host = still_host.host(cards=SimpleNamespace(survey=surveys.__next__))
     neighbour = sharing.Neighbour(host, serving({}, 0), serving({}, 0), in_place=False)
 
+    assert neighbour.urls == serving({}, 0).urls
     assert neighbour.has_grown()
     assert [(check["status"], "1000 MiB" in check["detail"]) for check in neighbour.checks()] == [("warn", True)]
     assert not neighbour.has_grown()
@@ -76,4 +77,4 @@ def test_a_neighbour_that_grows_during_a_start_is_noticed():
 @pytest.mark.parametrize(("index", "in_place"), [(0, True), (1, False)])
 def test_a_release_that_stops_or_is_on_other_cards_is_no_neighbour(index, in_place):
     neighbour = sharing.Neighbour(still_host.host(), serving({}, 0), serving({}, index), in_place=in_place)
-    assert (neighbour.has_grown(), neighbour.checks()) == (False, [])
+    assert (neighbour.has_grown(), neighbour.checks(), neighbour.urls) == (False, [], [])

@@ -3,8 +3,8 @@
 import pytest
 from ansible_collections.modelops.vllm.plugins.module_utils._base.errors import Refusal
 from ansible_collections.modelops.vllm.plugins.module_utils._switch import jobs, steps
+from ansible_collections.modelops.vllm.plugins.module_utils._switch.gates import Gates
 from ansible_collections.modelops.vllm.plugins.module_utils._switch.nodes import SingleNode
-from ansible_collections.modelops.vllm.plugins.module_utils._switch.smoke_test import SmokeTest
 from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.gate_settings import gate_settings
 from support import builders, still_host
 from support.scripted_vllm import Model, smoke
@@ -70,5 +70,5 @@ def test_the_host_refuses_an_expression_that_the_controller_could_not_check_befo
     jobs.save_switch(store.host, jobs.Switch("mine", candidate, in_place=True))
     job = jobs.Job("start", "mine", jobs.Timeouts())
     with pytest.raises(Refusal, match="no function contain"):
-        steps.Steps(store, job, lambda *event: said.append(event), SingleNode, SmokeTest()).start()
+        steps.Steps(store, job, lambda *event: said.append(event), SingleNode, Gates()).start()
     assert said == []

@@ -8,9 +8,10 @@ import traceback
 from dataclasses import replace
 from typing import Any
 
+from .._base import values
 from .._base.checks import check
 from .._base.errors import Refusal
-from .._base.events import Event, Phase
+from .._base.events import Emit, Event, Phase
 from .._host import paths
 from .._multinode import membership, node
 from .._multinode.head import Head
@@ -20,21 +21,22 @@ from .._service import history
 from .._service.host import Host
 from .._service.store import ServiceStore
 from .._switch import jobs
+from .._switch.gates import Gates
 from .._switch.readiness import StartFailed
-from .._switch.smoke_test import SmokeTest
 from .._switch.steps import Steps
+from .._switch.verdict import Verdict
 from . import setbacks, watchdog
 
 
 def main() -> None:
-    run(Host(), SmokeTest(), *sys.argv[1:])
+    run(Host(), Gates(), *sys.argv[1:])
 
 
-def run(host: Host, smoke: SmokeTest, command: str, *arguments: str) -> None:
+def run(host: Host, gates: Gates, command: str, *arguments: str) -> None:
     store = ServiceStore(host)
     if command == "job":
         if (job := jobs.last(host)) and not job.result:
-            _run_job(ServiceStore(host.of(job.service)), job, smoke)
+            _run_job(ServiceStore(host.of(job.service)), job, gates)
     elif command == "node":
         node.run(store)
     elif command == "muster":
@@ -51,7 +53,7 @@ def run(host: Host, smoke: SmokeTest, command: str, *arguments: str) -> None:
         watchdog.patrol(store, float(arguments[0]))
 
 
-def _run_job(store: ServiceStore, job: jobs.Job, smoke: SmokeTest) -> None:
+def _run_job(store: ServiceStore, job: jobs.Job, gates: Gates) -> None:
     host, began = store.host, store.host.clock.monotonic()
     events: list[Event] = []
 
@@ -61,15 +63,37 @@ def _run_job(store: ServiceStore, job: jobs.Job, smoke: SmokeTest) -> None:
         jobs.save(host, replace(job, events=tuple(events)))
 
     # A start is followed by a commit or a restore, and a failed commit by a restore.
-    ends_switch = job.name != "start"
+    ends_switch, passed = job.name != "start", None
     try:
-        result = getattr(Steps(store, job, emit, nodes_of, smoke), job.name)()
+        result = getattr(Steps(store, job, emit, nodes_of, gates), job.name)()
+        passed = _ready_to_commit(host, result, emit)
     except Exception as error:
         result, ends_switch = _failure(host, job, error), job.name == "restore"
     if ends_switch:
         _note_ending(store, job, result)
         host.disk.remove(paths.SWITCH)
-    jobs.save(host, replace(job, events=tuple(events), result=result))
+    ended = replace(job, events=tuple(events), result=result)
+    if passed:
+        commit = replace(job, name="commit", start=ended)
+        with host.mutex():
+            jobs.save_switch(host, passed)
+            jobs.save(host, commit)
+        _run_job(store, commit, gates)
+    else:
+        jobs.save(host, ended)
+
+
+def _ready_to_commit(host: Host, result: dict[str, Any], emit: Emit) -> jobs.Switch | None:
+    """The commit follows the last gate at once, but only for a controller that is there and would ask for it."""
+    pending = jobs.switch(host) if "verdict" in result else None
+    if not (pending and pending.orders and pending.orders.may_commit):
+        return None
+    own = values.from_json(Verdict, result["verdict"])
+    verdict = replace(own, gates={**pending.orders.earlier, "start": result["checks"], **own.gates})
+    if verdict.objection:
+        return None
+    emit(Phase.COMMIT, "it has passed its gates")
+    return replace(pending, candidate=verdict.on(pending.candidate)) if jobs.is_followed(host) else None
 
 
 def _note_ending(store: ServiceStore, job: jobs.Job, result: dict[str, Any]) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from .._base import events
-from .._base.checks import Check, failure_message
 from .._base.errors import Refusal
 from .._base.events import Cursor
 from .._host import haproxy, paths
@@ -21,11 +20,11 @@ from .._spec.group import NODE_UNIT
 from .._spec.record import Applied, Record
 from .._spec.release import Release
 from .._switch import jobs, takeover
+from .._switch.verdict import Verdict
 from . import agent_units, observe, setbacks
 
 Result = dict[str, Any]
 
-REQUIRED_GATES = ("start", "smoke")
 # Compile caches and the record are written during the outage, which is the worst time to find the disk full.
 SPARE_BYTES = 256 << 20
 
@@ -90,14 +89,14 @@ class Pivot:
         return {**result, "changed": bool(diffs), "diff": diffs}
 
     def start(
-        self, release: Release, replaces: str | None, rollout: Rollout | None = None, *, trial: bool = False
+        self, release: Release, replaces: str | None, rollout: Rollout | None, orders: jobs.Orders | None
     ) -> None:
         """Arms the revert timer and launches the start. `replaces` is the release that the pivot expects.
 
-        A `trial` has the host to itself, and takes the place of this run's last one.
+        Without `orders` it is a trial, which has the host to itself and takes the place of this run's last one.
         """
         self.lock()
-        host, pending = self.host, jobs.switch(self.host)
+        host, pending, trial = self.host, jobs.switch(self.host), not orders
         if pending and pending.candidate.release.is_alike(release):
             return  # a request sent again after a lost connection
         if release.is_worker:
@@ -121,25 +120,19 @@ class Pivot:
                 self.note(history.SWITCHING, change=f"{label(known.current)} -> {label(candidate)}")
             host.systemd.systemctl("start", jobs.REVERT_TIMER)
             is_restart = self.told.get("command") == "restart"
-            jobs.save_switch(host, jobs.Switch(self.token, candidate, in_place, is_restart=is_restart, is_trial=trial))
+            jobs.save_switch(host, jobs.Switch(self.token, candidate, in_place, is_restart=is_restart, orders=orders))
             jobs.launch(self.store, "start", self.token, self.timeouts)
 
-    def commit(
-        self, gates: dict[str, list[Check]], points: list[dict[str, Any]], reference: dict[str, Any] | None
-    ) -> None:
-        for name in REQUIRED_GATES:
-            if not any(each["status"] in ("pass", "warn") for each in gates.get(name, [])):
-                raise Refusal(f"The {name} gate has not passed, so the release cannot be committed.")
-        if message := failure_message(each for checks in gates.values() for each in checks):
-            raise Refusal(f"A gate failed, so the release cannot be committed. {message}")
+    def commit(self, verdict: Verdict) -> None:
+        if verdict.objection:
+            raise Refusal(verdict.objection)
         with self.host.mutex():
             pending, job = jobs.switch(self.host), jobs.last(self.host)
             if self._is_own(job, "commit"):
-                return  # a request sent again after a lost connection
+                return  # the start has gone on to it, or the request was sent again after a lost connection
             if not (pending and pending.invocations and self._is_own(job, "start")):
                 raise Refusal("The host no longer holds this pivot's candidate: it restarted, or reverted by itself.")
-            candidate = replace(pending.candidate, gates=gates, points=points, reference=reference)
-            jobs.save_switch(self.host, replace(pending, candidate=candidate))
+            jobs.save_switch(self.host, replace(pending, candidate=verdict.on(pending.candidate)))
             jobs.launch(self.store, "commit", self.token, self.timeouts)
 
     def restore(self, reason: str) -> None:

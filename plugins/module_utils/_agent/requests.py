@@ -17,6 +17,7 @@ from .._spec.deployment import Rollout
 from .._spec.options import to_argv
 from .._spec.release import Release
 from .._switch import jobs
+from .._switch.verdict import Verdict
 from . import care
 from .control import Pivot, Result
 from .observe import Question
@@ -44,11 +45,12 @@ def answer(host: Host, given: Mapping[str, Any], cursor: Cursor, *, dry_run: boo
     host = host.of(given["service"])
     pivot = _pivot(ServiceStore(host), given["holder"], given["settings"], dry_run)
     rollout = values.from_json(Rollout, given["rollout"]) if given.get("rollout") else None
+    orders = values.from_json(jobs.Orders, given["orders"]) if given.get("orders") else None
     steps: dict[str, Callable[[], Any]] = {
         "lock": pivot.lock,
         "stage": lambda: pivot.stage(_release(given), rollout),
-        "start": lambda: pivot.start(_release(given), given.get("replaces"), rollout, trial=bool(given.get("trial"))),
-        "commit": lambda: pivot.commit(given["gates"], given["points"], given.get("reference")),
+        "start": lambda: pivot.start(_release(given), given.get("replaces"), rollout, orders),
+        "commit": lambda: pivot.commit(Verdict(given["gates"], given["points"], given.get("reference"))),
         "restore": lambda: pivot.restore(given["reason"]),
         "follow": lambda: pivot.follow_head(cursor),
         "unlock": lambda: _unlock(pivot, given),

@@ -20,9 +20,15 @@ class Phase(Enum):
     STOP = "stop"
     START = "start"
     SMOKE = "smoke"
+    BENCH = "bench"
+    SMOKE_AGAIN = "smoke again"
+    COMMIT = "commit"
     EVALUATE = "evaluate"
     SERVE = "serve"
     RESTORE = "restore"
+
+
+GATES = (Phase.SMOKE, Phase.BENCH, Phase.SMOKE_AGAIN)  # each value is the gate's name
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,11 @@ from .._spec.workload import Workload
 
 Spec = dict[str, dict[str, Any]]
 
+ENDPOINT: Spec = {
+    "url": {"type": "str", "required": True},
+    "model": {"type": "str", "default": "default"},
+    "api_key": {"type": "str", "no_log": True},
+}
 WORKLOAD: Spec = {"workload": {"type": "str", "choices": [each.value for each in Workload], "default": "generate"}}
 SMOKE: Spec = {
     "checks": {"type": "list", "elements": "str"},

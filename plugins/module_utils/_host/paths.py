@@ -42,6 +42,7 @@ HISTORY_LOCK = RUNTIME / "history.lock"
 LEASE = RUNTIME / "lease.json"
 SWITCH = RUNTIME / "switch.json"
 JOB = RUNTIME / "job.json"
+ASKED = RUNTIME / "asked.json"  # when the controller last asked how a start is going
 ASLEEP = RUNTIME / "asleep"  # a file for each unit that sleeps
 TURNS = RUNTIME / "turns.json"
 WATCHDOG = RUNTIME / "watchdog.json"

@@ -48,6 +48,7 @@ class Neighbour:
         self.host = host
         self.cards = set() if in_place or not current else candidate.gpus & current.gpus
         self.units = units(current)
+        self.urls = current.urls if current and self.cards else []  # its clients slow the candidate
         self.held = self._held()
         self.growth = 0
 

@@ -6,12 +6,14 @@ Whoever launches one holds the host's mutex. Only the job itself writes to its f
 from __future__ import annotations
 
 import syslog
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from .._base import events, values
+from .._base.checks import Check
 from .._base.errors import Refusal
-from .._base.events import Cursor, Event
+from .._base.events import GATES, Cursor, Event, Phase
 from .._host import paths
 from .._service import evidence, gateway
 from .._service.host import Host
@@ -22,6 +24,7 @@ from .._spec.release import DEFAULT_SERVICE
 UNIT = "vllm-switch.service"
 REVERT_TIMER = "vllm-revert.timer"
 LONGEST_POLL = 10  # each poll starts a module anew, which takes processor time from the engine's start
+JUST_NOW = 2  # seconds. A controller that is stopped at the very end of the gates may still get its commit.
 WAIT_FOR_IT = f"Run this again when it has finished: `journalctl -fu {UNIT}` shows it."
 # Reasons for a restore.
 ABANDONED = "its controller fell silent"
@@ -43,6 +46,16 @@ class Timeouts:
 
 
 @dataclass(frozen=True)
+class Orders:
+    """What a start needs from the controller to go on through the gates."""
+
+    smoke: dict[str, Any]  # the options of the smoke test, with a reference that may be another host's
+    baseline: list[dict[str, Any]]  # the points that the bench compares with
+    earlier: dict[str, list[Check]]  # the gates that came before the start
+    may_commit: bool  # the controller has no further gate
+
+
+@dataclass(frozen=True)
 class Switch:
     """Exists from before the first step that clients could notice until a commit or a restore has ended."""
 
@@ -51,7 +64,12 @@ class Switch:
     in_place: bool
     invocations: list[str] = field(default_factory=list)  # of the candidate's units, once they are ready
     is_restart: bool = False  # a release that runs already is started afresh all the same
-    is_trial: bool = False  # it is never committed, and has the host to itself
+    orders: Orders | None = None
+
+    @property
+    def is_trial(self) -> bool:
+        """It is never committed, and has the host to itself. The controller runs its gates."""
+        return not self.orders
 
     @property
     def service(self) -> str:
@@ -67,11 +85,14 @@ class Job:
     service: str = DEFAULT_SERVICE
     events: tuple[Event, ...] = ()
     result: dict[str, Any] | None = None
+    start: Job | None = None  # for a commit that the controller did not have to ask for, the job that led to it
 
 
 def switch(host: Host) -> Switch | None:
     stored = host.disk.read_json(paths.SWITCH)
-    return values.from_json(Switch, stored, candidate=Deployment.from_json) if stored else None
+    return (
+        values.from_json(Switch, stored, candidate=Deployment.from_json, orders=values.one(Orders)) if stored else None
+    )
 
 
 def save_switch(host: Host, pending: Switch) -> None:
@@ -79,9 +100,11 @@ def save_switch(host: Host, pending: Switch) -> None:
 
 
 def last(host: Host) -> Job | None:
-    if not (stored := host.disk.read_json(paths.JOB)):
-        return None
-    return values.from_json(Job, stored, timeouts=values.one(Timeouts), events=values.many(Event.from_json))
+    return _job(stored) if (stored := host.disk.read_json(paths.JOB)) else None
+
+
+def _job(stored: Mapping[str, Any]) -> Job:
+    return values.from_json(Job, stored, timeouts=values.one(Timeouts), events=values.many(Event.from_json), start=_job)
 
 
 def save(host: Host, job: Job) -> None:
@@ -110,23 +133,38 @@ def launch(store: ServiceStore, name: Name, token: str, timeouts: Timeouts, reas
 
 def follow(host: Host, name: Name, token: str, cursor: Cursor) -> dict[str, Any]:
     """The events that the cursor has not passed, and the result if there is one."""
-    deadline = host.clock.monotonic() + LONGEST_POLL
-    while True:
-        overdue = host.clock.monotonic() > deadline
-        has_stopped = overdue and not host.systemd.is_active(UNIT)
-        job = last(host)
-        if not job:
-            raise Refusal("The host restarted during the switch.")
-        if (job.name, job.token, job.service) != (name, token, host.service):
-            raise Refusal(f"The host gave this switch up: {job.reason or 'another pivot took over'}.")
-        news = job.events[cursor.seen or 0 :]
-        if job.result:
-            return {"events": values.to_json(news), **job.result}
+    asked = host.clock.monotonic()
+    deadline, job = asked + LONGEST_POLL, _own(host, name, token)
+    if name == "start":
+        host.disk.write_json(paths.ASKED, asked)
+    has_stopped = is_overdue = False
+    while not job.result:
         if has_stopped:
             raise Refusal("The switch's job on the host died.", f"See `journalctl -u {UNIT}`.")
-        if overdue:
+        news = job.events[cursor.seen or 0 :]
+        is_measuring = bool(job.events) and job.events[-1].phase == Phase.BENCH  # a new poll would disturb that
+        if any(each.phase in (*GATES, Phase.COMMIT) for each in news) or (is_overdue and not is_measuring):
             return events.running(replace(cursor, seen=len(job.events)), news)
         host.clock.sleep(0.02)
+        if is_overdue := host.clock.monotonic() > deadline:
+            deadline, has_stopped = deadline + 1, not host.systemd.is_active(UNIT)
+        job = _own(host, name, token)
+    return {"events": values.to_json(job.events[cursor.seen or 0 :]), **job.result}
+
+
+def _own(host: Host, name: Name, token: str) -> Job:
+    if not (job := last(host)):
+        raise Refusal("The host restarted during the switch.")
+    for each in filter(None, (job, job.start)):
+        if (each.name, each.token, each.service) == (name, token, host.service):
+            return each
+    raise Refusal(f"The host gave this switch up: {job.reason or 'another pivot took over'}.")
+
+
+def is_followed(host: Host) -> bool:
+    """Whether the controller has asked about the start just now, or does so soon."""
+    since = host.clock.monotonic() - JUST_NOW
+    return host.clock.wait(lambda: (host.disk.read_json(paths.ASKED) or 0) >= since, JUST_NOW)
 
 
 def revert_if_abandoned(store: ServiceStore) -> bool:

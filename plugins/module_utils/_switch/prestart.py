@@ -9,10 +9,9 @@ The release that was stopped does the same while the candidate starts, which sho
 
 from __future__ import annotations
 
-import contextlib
 import math
 import re
-from collections.abc import Iterator
+from concurrent.futures import Future
 
 from .._base.errors import Refusal
 from .._base.events import Emit, Phase
@@ -35,6 +34,7 @@ class Prestart:
         self.paused: list[str] = []
         self.seconds = 0.0
         self._is_due = False
+        self._watch: Future[str] | None = None
 
     def take(self, current: Deployment | None, timeout: float) -> None:
         serving = units(current)
@@ -49,18 +49,19 @@ class Prestart:
         else:
             self.seconds = self.clock.monotonic() - began
 
-    @contextlib.contextmanager
-    def in_reserve(self, timeout: float) -> Iterator[None]:
-        """Beside another start, at whose end it is paused wherever it has got to."""
-        if not (timeout > 0 and self._is_possible and self.host.processes.cores() >= CORES_FOR_TWO_STARTS):
-            yield
-            return
-        watch = self.clock.beside(lambda: self._start_and_pause(self.clock.monotonic() + timeout))
-        try:
-            yield
-        finally:
-            self._is_due = True
-            self.clock.wait(watch.done, math.inf, every=0.005)
+    def begin_in_reserve(self, timeout: float) -> None:
+        """Beside another start."""
+        if timeout > 0 and self._is_possible and self.host.processes.cores() >= CORES_FOR_TWO_STARTS:
+            self._watch = self.clock.beside(lambda: self._start_and_pause(self.clock.monotonic() + timeout))
+
+    def pause_soon(self) -> None:
+        """Wherever it has got to. The caller does not wait for the look at the cards that follows."""
+        self._is_due = True
+
+    def finish(self) -> None:
+        self.pause_soon()
+        if self._watch:
+            self.clock.wait(self._watch.done, math.inf, every=0.005)
 
     def resume(self) -> None:
         while self.paused:

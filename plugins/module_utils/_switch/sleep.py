@@ -5,7 +5,10 @@ A sleeper's /health stays green, and a wake can hang or spoil the weights. So on
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from .._base.checks import Check, check, failure_message
 from .._base.errors import Refusal
@@ -14,15 +17,15 @@ from .._service import gateway, standby, unit
 from .._service.liveness import PATIENCE
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, label, units
+from .gates import Gates
 from .moves import Moves
-from .smoke_test import SmokeTest
 
 SLEEP, WAKE = "/sleep?level=1", "/wake_up"
 
 
 class Sleep:
-    def __init__(self, moves: Moves, smoke: SmokeTest) -> None:
-        self.moves, self.host, self.emit, self.smoke = moves, moves.host, moves.emit, smoke
+    def __init__(self, moves: Moves, gates: Gates) -> None:
+        self.moves, self.host, self.emit, self.gates = moves, moves.host, moves.emit, gates
         self.checks: list[Check] = []  # for the start gate
 
     def holds(self, deployment: Deployment) -> bool:
@@ -66,7 +69,7 @@ class Sleep:
             self._order(deployment, WAKE)
             for url in deployment.urls:
                 self.host.servers.try_out(url, deployment.release.sign_of_life, PATIENCE)
-            if message := failure_message(checks := self.smoke.run(deployment)):
+            if message := failure_message(checks := self.gates.brief(deployment)):
                 raise Refusal(message)
         except Refusal as refusal:
             self._warn(f"{label(deployment)} did not wake sound, so it starts again. {refusal.cause}")
@@ -75,7 +78,7 @@ class Sleep:
         unit.mark_asleep(self.host, units(deployment), False)
         return checks
 
-    def rehearse(self, candidate: Deployment) -> bool:
+    def rehearse(self, candidate: Deployment, smoke: Mapping[str, Any]) -> bool:
         """An engine's first sleep is slow, so it is taken before there are clients. False if it has been stopped."""
         if not candidate.release.can_sleep:
             return True
@@ -83,7 +86,8 @@ class Sleep:
             self._warn(f"{label(candidate)} has not tried a sleep, since {why}.")
             return True
         began = self.host.clock.monotonic()
-        if failure_message(self.smoke.run(candidate)):  # its gates will say so, and no wake is to blame
+        before = self.gates.smoke(candidate.urls, {**smoke, "brief": True})
+        if failure_message(before["checks"]):  # its gates will say so, and no wake is to blame
             return True
         self.emit(Phase.START, "taking its first sleep")
         try:
@@ -91,7 +95,7 @@ class Sleep:
         except Refusal as refusal:
             self._warn(f"{label(candidate)} could not sleep, so it starts again. {refusal.cause}")
             return False
-        if not self.wake(candidate):
+        if not self.wake(replace(candidate, reference=before["reference"])):
             return False
         detail = f"Its first sleep and wake added {self.host.clock.monotonic() - began:.1f} s to its start."
         self.checks.append(check("first_sleep", "pass", detail))

@@ -1,6 +1,6 @@
-"""A whole switch: start a candidate out of clients' reach, and then commit it or restore the recorded release.
+"""A whole switch: start and gate a candidate out of clients' reach, and then commit it or restore the recorded release.
 
-The controller runs the gates between the start and the commit. The revert timer uses the same restore as it does.
+The revert timer uses the same restore as the controller.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from .._base import values
 from .._base.checks import Check, check, failure_message
 from .._base.errors import Refusal
 from .._base.events import Emit, Phase
@@ -21,12 +22,12 @@ from .._service.sharing import Neighbour
 from .._service.store import ServiceStore
 from .._spec.deployment import Deployment, Predecessor, id_of, label, units
 from .._spec.observed import Health
-from . import jobs, readiness, takeover
+from . import gating, jobs, readiness, takeover
+from .gates import Gates
 from .moves import Moves
 from .nodes import SingleNode
 from .prestart import Prestart
 from .sleep import Sleep
-from .smoke_test import SmokeTest
 
 Result = dict[str, Any]
 NodesOf = Callable[[Host, Deployment], SingleNode]
@@ -36,26 +37,20 @@ WORKER_PATIENCE = 30
 
 
 class Steps:
-    def __init__(self, store: ServiceStore, job: jobs.Job, emit: Emit, nodes_of: NodesOf, smoke: SmokeTest) -> None:
+    def __init__(self, store: ServiceStore, job: jobs.Job, emit: Emit, nodes_of: NodesOf, gates: Gates) -> None:
         self.store, self.host, self.systemd = store, store.host, store.host.systemd
-        self.job, self.emit, self.nodes_of, self.smoke = job, emit, nodes_of, smoke
+        self.job, self.emit, self.nodes_of, self.gates = job, emit, nodes_of, gates
         self.moves = Moves(self.host, job.timeouts, emit)
-        self.sleep = Sleep(self.moves, smoke)
+        self.sleep = Sleep(self.moves, gates)
         self.current = store.current()
+        self._reserve: Prestart | None = None  # of the release that was stopped
 
     def start(self) -> Result:
-        pending = self._pending()
-        candidate = pending.candidate
-        self.smoke.require_valid(candidate.release)
-        neighbour = Neighbour(self.host, candidate, self.current, in_place=pending.in_place)
-        if pending.is_restart or not self._runs_already(candidate):
-            candidate = self._start_afresh(pending, neighbour)
-        checks = [_start_check(candidate), *neighbour.checks(), *self.sleep.checks]
-        checks.append(self.nodes_of(self.host, candidate).check_listeners())
-        jobs.save_switch(self.host, replace(pending, candidate=candidate, invocations=self._invocations(candidate)))
-        where = {"urls": candidate.urls, "gpus": [each.gpus for each in candidate.replicas]}
-        how = {"start_seconds": candidate.start_seconds, "fixes": candidate.auto_fixes}
-        return {"id": candidate.id, "checks": checks, **where, **how}
+        try:
+            return self._start_and_gate(self._pending())
+        finally:
+            if self._reserve:
+                self._reserve.finish()
 
     def commit(self) -> Result:
         pending = self._pending()
@@ -101,6 +96,23 @@ class Steps:
                     self.store.note_rollback(note)
         return {"id": id_of(self.current), "serving": serving, "checks": checks}
 
+    def _start_and_gate(self, pending: jobs.Switch) -> Result:
+        candidate = pending.candidate
+        self.gates.prepare(candidate.release)
+        neighbour = Neighbour(self.host, candidate, self.current, in_place=pending.in_place)
+        if pending.is_restart or not self._runs_already(candidate):
+            candidate = self._start_afresh(pending, neighbour)
+        checks = [_start_check(candidate), *neighbour.checks(), *self.sleep.checks]
+        checks.append(self.nodes_of(self.host, candidate).check_listeners())
+        jobs.save_switch(self.host, replace(pending, candidate=candidate, invocations=self._invocations(candidate)))
+        where = {"urls": candidate.urls, "gpus": [each.gpus for each in candidate.replicas]}
+        how = {"start_seconds": candidate.start_seconds, "fixes": candidate.auto_fixes}
+        result = {"id": candidate.id, "checks": checks, **where, **how}
+        if pending.orders and not failure_message(checks):
+            verdict = gating.run(self.gates, candidate, pending.orders, neighbour.urls, self.emit)
+            result["verdict"] = values.to_json(verdict)
+        return result
+
     def _runs_already(self, candidate: Deployment) -> bool:
         """A committed release that answers, is busy or finishes loading is gated as it runs. One that hangs is not."""
         if units(candidate) != units(self.current) or not unit.is_up(self.host, candidate):
@@ -139,10 +151,13 @@ class Steps:
                 return candidate
             self.moves.wait_for_gpus(candidate.replicas, self.current)
         prestart.resume()
-        reserve = Prestart(self.host, stopped, self.emit).in_reserve(self.job.timeouts.prestart) if stopped else None
-        with reserve or contextlib.nullcontext():
-            candidate = self._started(candidate, neighbour, prestart.seconds)
-        if not (pending.is_trial or self.sleep.rehearse(candidate)):
+        if stopped:
+            self._reserve = Prestart(self.host, stopped, self.emit)
+            self._reserve.begin_in_reserve(self.job.timeouts.prestart)
+        candidate = self._started(candidate, neighbour, prestart.seconds)
+        if self._reserve:
+            self._reserve.pause_soon()
+        if pending.orders and not self.sleep.rehearse(candidate, pending.orders.smoke):
             self._start_again(candidate)
         return candidate
 
@@ -244,8 +259,8 @@ class Steps:
         try:
             if not (checks := self._woken(current)):
                 self._revive(current, in_use)
-                self.emit(Phase.SMOKE, "smoke-testing it")
-                if message := failure_message(checks := self.smoke.run(current)):
+                self.emit(Phase.RESTORE, "smoke-testing it")
+                if message := failure_message(checks := self.gates.brief(current)):
                     raise Refusal(f"{label(current)} fails its smoke test. {message}")
         except Refusal:
             if not was_serving:

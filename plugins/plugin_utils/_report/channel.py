@@ -14,7 +14,8 @@ from typing import Literal
 from ansible import constants
 
 # Progress goes out of date. A note and a block stay, and an ending waits until all else has been said.
-Kind = Literal["progress", "note", "block", "ending"]
+# A phase is one that begins in the middle of a task.
+Kind = Literal["phase", "progress", "note", "block", "ending"]
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,10 @@ class Console:
         self._show_finished(is_over=True)
 
     def take(self, message: Message) -> None:
-        if message.kind == "progress":
+        if message.kind == "phase":
+            self.result(message.host, has_failed=False)
+            self.enter(message.host, message.text)
+        elif message.kind == "progress":
             self._current.setdefault(message.host, Spell("", self.now())).progress = message.text
         elif message.kind == "ending":
             self.ending = message.text

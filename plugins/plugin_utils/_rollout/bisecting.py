@@ -68,11 +68,11 @@ def start_build(run: Run, attempt: Attempt) -> Attempt:
         earlier = [{"id": good["id"], "label": "the good build"}] if good else []
         exam = accuracy.arguments(run, attempt, settings, release.id, earlier)
         exams = [{**exam, "served": [*exam["served"], *(each["id"] for each in earlier)]}]
-    answer = run.switch(attempt, "start", release=release, trial=True)
+    answer = run.switch(attempt, "start", release=release)
     attempt = replace(attempt, started={"is_touched": not answer.get("untouched")})
     if answer.get("failed"):
         raise StepFailed(attempt, answer)
-    gated = gating.of_release(attempt, release, answer, {})
+    gated = gating.of_release(attempt, release, answer)
     reference = {"reference": {**good["reference"], "source": "the good build"}} if good.get("reference") else {}
     bench = {**gated["bench"][0], "baseline": good.get("points", []), "on_regression": "fail"}
     has_bench = "bench" in runs and search.gate != "quality"

@@ -9,11 +9,12 @@ from typing import Any
 
 from ...module_utils._base.bounded import abridged
 from ...module_utils._base.checks import Check
+from ...module_utils._gates.bench import request
 from ...module_utils._gates.smoke import arguments
 from ...module_utils._gates.smoke.reference import is_outdated
 from ...module_utils._spec.deployment import Deployment
-from ...module_utils._spec.options import as_mapping
 from ...module_utils._spec.release import Release
+from ...module_utils._switch.jobs import Orders
 from . import accuracy
 from .attempt import Attempt, Command, Outcome
 from .run import Run, checks_of
@@ -21,21 +22,17 @@ from .run import Run, checks_of
 LIVE_GATES = ("smoke", "bench", "smoke again", "quality")
 
 
-def of_release(
-    attempt: Attempt, release: Release, started: Mapping[str, Any], peers: Mapping[str, Deployment | None]
-) -> dict[str, Any]:
-    """What gates.yml runs. `started` has the replicas' `urls` and `gpus`, and the start's `checks`."""
+def orders(attempt: Attempt, release: Release, peers: Mapping[str, Deployment | None]) -> Orders:
+    """For a switch, whose start runs the gates on the host. Only the quality gate is left to a task."""
     smoke = arguments.in_fleet(release, attempt.found.record, peers)
-    shares_cards = any(each["name"] == "shared" for each in started.get("checks", []))
-    bench = {
-        **{name: value for name, value in release.bench.items() if value is not None},
-        **bench_arguments(release, started),
-        "baseline": _baseline(attempt, release),
-        # On a card that it shares with the current release, it is slower whenever that one has clients.
-        "neighbours": attempt.found.urls if shares_cards else [],
-    }
-    again, exams = bool(release.bench["concurrency"]), [attempt.exam] if attempt.exam else []
-    return {"urls": started["urls"], "smoke": smoke, "bench": [bench], "again": again, "quality": exams}
+    return Orders(smoke, _baseline(attempt, release), attempt.row["gates"], may_commit=not attempt.exam)
+
+
+def of_release(attempt: Attempt, release: Release, started: Mapping[str, Any]) -> dict[str, Any]:
+    """What gates.yml runs. `started` has the replicas' `urls` and `gpus`."""
+    smoke = arguments.in_fleet(release, attempt.found.record)
+    bench = request.as_gate(release, started["urls"][0], started["gpus"][0], _baseline(attempt, release))
+    return {"urls": started["urls"], "smoke": smoke, "bench": [bench], "again": bool(release.bench["concurrency"])}
 
 
 def with_fresh_reference(run: Run, attempt: Attempt) -> Attempt:
@@ -55,22 +52,6 @@ def with_fresh_reference(run: Run, attempt: Attempt) -> Attempt:
     return replace(attempt, seen=json.dumps(seen))
 
 
-def bench_arguments(release: Release, started: Mapping[str, Any]) -> dict[str, Any]:
-    speculation = as_mapping("speculative-config", release.serve.get("speculative-config"))
-    return {
-        "url": started["urls"][0],
-        "model": release.service,
-        "workload": release.workload.value,
-        "engine": release.engine["path"],
-        "tokenizer": release.model.path,
-        "layout": release.layout,
-        "speculative": speculation.get("method", "draft_model") if speculation else "none",
-        "gpu_indexes": [] if release.group else started["gpus"][0],  # one node's energy would mislead
-        "trust_remote_code": "--trust-remote-code" in release.argv,
-        "user": release.user,
-    }
-
-
 def with_results(attempt: Attempt, results: Sequence[Mapping[str, Any]]) -> Attempt:
     """The gates run in order and stop at the first failure, so any result after that is an earlier run's."""
     if not attempt.gated:
@@ -88,9 +69,17 @@ def with_results(attempt: Attempt, results: Sequence[Mapping[str, Any]]) -> Atte
     return replace(attempt.with_gates(gates), figures={**figures, "points": points})
 
 
+def with_quality(attempt: Attempt, result: Mapping[str, Any]) -> Attempt:
+    """Unless this switch has come to that gate, the result is an earlier one's."""
+    if not attempt.gated.get("quality"):
+        return attempt
+    figures = {name: value for each in result.get("results", []) for name, value in accuracy.figures_of(each).items()}
+    return replace(attempt.with_gates({"quality": checks_of(result)}), figures={**attempt.figures, **figures})
+
+
 def of_live(attempt: Attempt, current: Deployment) -> dict[str, Any]:
     where = {"urls": attempt.found.urls, "gpus": [each.gpus for each in current.replicas]}
-    return of_release(attempt, current.release, where, {})
+    return of_release(attempt, current.release, where)
 
 
 def verified(run: Run, attempt: Attempt) -> Attempt:

@@ -21,7 +21,7 @@ class StepFailed(Refusal):
     def __init__(self, attempt: Attempt, result: Mapping[str, Any]) -> None:
         super().__init__(str(result.get("msg", "")))
         self.attempt = attempt
-        self.details = {key: result[key] for key in ("checks", "diagnosis") if key in result}
+        self.details = {key: result[key] for key in ("checks", "diagnosis", "gate") if key in result}
 
 
 @dataclass
@@ -106,6 +106,8 @@ def checks_of(result: Mapping[str, Any] | None) -> list[Check]:
 
 
 def error_of(run: Run) -> str:
-    """For a step in a rescue: the failed task, and what failed in it."""
-    details = (each["detail"] for each in checks_of(run.arguments["failure"]["result"]) if each["status"] == "fail")
-    return f"{run.arguments['failure']['task']}: {' '.join(details)}"
+    """For a step in a rescue: the failed gate or task, and what failed in it."""
+    task, result = (run.arguments["failure"][key] for key in ("task", "result"))
+    details = (each["detail"] for each in checks_of(result) if each["status"] == "fail")
+    where = f"The gate '{result['gate']}' failed" if "gate" in result else task
+    return f"{where}: {' '.join(details)}"

@@ -6,9 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._base import values
+from ...module_utils._base.checks import failure_message
 from ...module_utils._base.errors import Refusal
 from ...module_utils._spec.deployment import Deployment
 from ...module_utils._spec.release import DEFAULT_SERVICE, Release
+from ...module_utils._switch.verdict import Verdict
 from .._desired.plan import Action
 from . import ending, gating, observing, policy
 from .attempt import Attempt, Fleet, Outcome
@@ -58,11 +61,14 @@ def turn(run: Run, attempt: Attempt) -> Attempt:
 def start(run: Run, attempt: Attempt) -> Attempt:
     release = _release(attempt)
     peers = {host: each.committed or each.before for host, each in run.fleet(attempt).items() if host != attempt.host}
-    answer = run.switch(attempt, "start", release=release, replaces=attempt.serving_id, rollout=attempt.rollout)
-    started = {"id": answer.get("id"), "is_touched": not answer.get("untouched")}
+    given = {"replaces": attempt.serving_id, "rollout": attempt.rollout}
+    answer = run.switch(attempt, "start", release=release, orders=gating.orders(attempt, release, peers), **given)
+    verdict = values.from_json(Verdict, answer.get("verdict") or {"gates": {}})
+    # With the release's id, since the host may have committed it although its answer was lost.
+    started = {"id": release.id, "is_touched": not answer.get("untouched"), "reference": verdict.reference}
     before = attempt.before
     figures: dict[str, Any] = {
-        "points": [],
+        "points": verdict.points,
         "start_seconds": answer.get("start_seconds"),
         "before": {
             "serving": attempt.found.serving,
@@ -70,15 +76,18 @@ def start(run: Run, attempt: Attempt) -> Attempt:
             "start_seconds": before.start_seconds if before else None,
         },
     }
-    attempt = replace(attempt.with_gates({"start": checks_of(answer)}), started=started, figures=figures)
+    attempt = attempt.with_gates({"start": checks_of(answer), **verdict.gates})
+    attempt = replace(attempt, started=started, figures=figures)
     if answer.get("failed"):
         raise StepFailed(attempt, answer)
-    return replace(attempt, gated=gating.of_release(attempt, release, answer, peers))
+    for gate, checks in verdict.gates.items():
+        if message := failure_message(checks):
+            raise StepFailed(attempt, {"msg": message, "checks": checks, "gate": gate})
+    return replace(attempt, gated={"urls": answer["urls"], "quality": [attempt.exam] if attempt.exam else []})
 
 
 def commit(run: Run, attempt: Attempt) -> Attempt:
-    results = run.arguments["gates"]
-    attempt, reference = gating.with_results(attempt, results), results[0].get("reference")
+    attempt, reference = gating.with_quality(attempt, run.arguments["results"]["quality"]), attempt.started["reference"]
     answer = run.switch(
         attempt, "commit", gates=attempt.row["gates"], points=attempt.figures["points"], reference=reference
     )
@@ -94,7 +103,7 @@ def commit(run: Run, attempt: Attempt) -> Attempt:
 
 
 def restore(run: Run, attempt: Attempt) -> Attempt:
-    attempt, error = gating.with_results(attempt, run.arguments["gates"]), error_of(run)
+    attempt, error = gating.with_quality(attempt, run.arguments["results"]["quality"]), error_of(run)
     answer = run.switch(attempt, "restore", reason=error) if attempt.started.get("is_touched") else None
     attempt = attempt.ends(policy.restored_outcome(attempt, answer), error)
     if answer is None:

@@ -8,10 +8,11 @@ from typing import Any
 
 from ...module_utils._base.checks import failure_message
 from ...module_utils._base.errors import Refusal
+from ...module_utils._gates.bench import request
 from ...module_utils._gates.smoke import arguments
 from ...module_utils._switch.jobs import SWEEP_ENDED
 from .._desired.spec import ServiceSpec
-from . import gating, observing, staging
+from . import observing, staging
 from .attempt import Attempt, Outcome
 from .run import Run, StepFailed, checks_of, error_of
 
@@ -29,12 +30,12 @@ def start_trial(run: Run, attempt: Attempt) -> Attempt:
         raise Refusal(trial["model"]["msg"])
     spec = ServiceSpec.from_json(trial["spec"])
     release = staging.release_of(run, replace(attempt, spec=spec), {"engine": trial, "model": trial["model"]})
-    if (answer := run.switch(attempt, "start", release=release, trial=True)).get("failed"):
+    if (answer := run.switch(attempt, "start", release=release)).get("failed"):
         raise StepFailed(attempt, answer)
     fixes, urls = answer["fixes"], answer["urls"]
     whole_host = {"replicas": urls[1:], "gpu_indexes": [index for each in answer["gpus"] for index in each]}
     # With the points, the fixes outlive a run that is interrupted.
-    common = {**gating.bench_arguments(release, answer), **whole_host, "labels": {"fixes": fixes} if fixes else {}}
+    common = {**request.about(release, urls[0], []), **whole_host, "labels": {"fixes": fixes} if fixes else {}}
     smoke = arguments.in_fleet(release, attempt.found.record)
     gated = {"urls": urls, "smoke": smoke, "bench": [{**common, **point} for point in trial["points"]], "again": False}
     gates = {"model": trial["model"], "weights": trial["weights"], "start": answer}

@@ -1,5 +1,6 @@
 ---
-# A lost host does not end its play here. Its gate counts as failed, and nothing is committed without the gates.
+# For a release that serves already, and for a trial. A switch runs its gates in its job on the host.
+# A lost host does not end its play here. Its gate counts as failed.
 - name: Gates | Run them
   ignore_unreachable: true
   vars:
@@ -32,17 +33,5 @@
       register: __vllm_pivot_smoke_again
       when: __vllm_pivot_host.gated.again
 
-    - name: Gates | Measure its accuracy
-      modelops.vllm.vllm_quality:
-        settings: "{{ item.settings }}"
-        url: "{{ __vllm_pivot_host.gated.urls[0] }}"
-        model: "{{ item.model }}"
-        release_id: "{{ item.release_id }}"
-        earlier: "{{ item.earlier }}"
-        served: "{{ item.served }}"
-        host_dir: "{{ item.host_dir }}"
-        user: "{{ item.user }}"
-      loop: "{{ __vllm_pivot_host.gated.quality | default([]) }}"
-      loop_control:
-        label: "{{ item.release_id }}"
-      register: __vllm_pivot_quality
+- name: Gates | Run the quality gate
+  ansible.builtin.import_tasks: quality.yml

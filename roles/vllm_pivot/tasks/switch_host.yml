@@ -21,19 +21,21 @@
       ansible.builtin.include_tasks: "{{ __vllm_pivot_host.wants.before_switch }}"
       when: __vllm_pivot_host.wants.before_switch | length > 0
 
-    # From here to the commit, every task is outage.
-    - name: Switch host | Start the release behind the gateway
+    - name: Switch host | Start and gate the release behind the gateway
       modelops.vllm.vllm_rollout:
         step: start
       register: __vllm_pivot
 
-    - name: Switch host | Run the gates
-      ansible.builtin.import_tasks: gates.yml
+    - name: Switch host | Run the quality gate
+      ansible.builtin.include_tasks: quality.yml
+      when: __vllm_pivot_host.gated.quality | length > 0
 
+    # Without a quality gate, the host has usually begun this by itself.
     - name: Switch host | Commit it and open the gateway
       modelops.vllm.vllm_rollout:
         step: commit
-        gates: "{{ __vllm_pivot_gate_results }}"
+        results:
+          quality: "{{ __vllm_pivot_quality_result }}"
       register: __vllm_pivot
 
   rescue:
@@ -41,7 +43,8 @@
       modelops.vllm.vllm_rollout:
         step: restore
         failure: "{{ __vllm_pivot_failure }}"
-        gates: "{{ __vllm_pivot_gate_results }}"
+        results:
+          quality: "{{ __vllm_pivot_quality_result }}"
       register: __vllm_pivot
 
 - name: Switch host | Run the after-switch hook, if the host serves

@@ -36,4 +36,5 @@ __vllm_pivot_gate_results:
   - "{{ __vllm_pivot_smoke | default({}) }}"
   - "{{ {} if __vllm_pivot_bench | default({}) is skipped else __vllm_pivot_bench | default({}) }}"
   - "{{ __vllm_pivot_smoke_again | default({}) }}"
-  - "{{ {} if __vllm_pivot_quality | default({}) is skipped else __vllm_pivot_quality | default({}) }}"
+  - "{{ __vllm_pivot_quality_result }}"
+__vllm_pivot_quality_result: "{{ {} if __vllm_pivot_quality | default({}) is skipped else __vllm_pivot_quality | default({}) }}"

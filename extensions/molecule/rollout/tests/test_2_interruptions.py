@@ -14,13 +14,13 @@ SLOW_GATES = {
     "vllm_pivot_env": {"STANDIN_TOKEN_SECONDS": 0.3},
     "vllm_pivot_bench": {"concurrency": [1], "input_len": 8, "output_len": 8, "rounds": 1, "on_regression": "ignore"},
 }
+# The last gate then outlasts the moment in which a host takes its controller to be there.
+SLOWER_GATES = {**SLOW_GATES, "vllm_pivot_env": {"STANDIN_TOKEN_SECONDS": 0.8}}
 SETTLED = "[ ! -e /run/modelops-vllm/switch.json ]"
 
 
-def ran(module, times=1):
-    return (
-        f"[ $(journalctl -t ansible-modelops.vllm.{module} --since @$(stat -c %Y /run/began) -q | wc -l) -ge {times} ]"
-    )
+def said(text):
+    return f"grep -qs '{text}' /run/modelops-vllm/job.json"
 
 
 def stream(host, until):
@@ -30,7 +30,7 @@ def stream(host, until):
 
 def kill_when(fleet, host, phase, **variables):
     """Kills a pivot of this host once the shell condition holds there, and waits for the host to settle."""
-    shell(host, "touch /run/began")
+    shell(host, "rm -f /run/modelops-vllm/job.json")
     pivot = fleet.begin("pivot", host, **variables)
     fleet.wait_until(host, phase)
     pivot.process.kill()
@@ -40,7 +40,7 @@ def kill_when(fleet, host, phase, **variables):
 
 @pytest.mark.journey
 def test_hosts_revert_by_themselves_when_the_controller_is_killed_in_the_start_the_smoke_test_or_the_bench(fleet):
-    phases = ["grep -qs 'loading weights' /run/modelops-vllm/job.json", ran("vllm_smoke"), ran("vllm_bench")]
+    phases = map(said, ["loading weights", "smoke-testing it", "benchmarking it"])
 
     with ThreadPoolExecutor() as pool:
         kills = zip(fleet.hosts, phases, [SLOW_START, SLOW_GATES, SLOW_GATES])
@@ -56,8 +56,8 @@ def test_a_kill_in_the_last_gate_reverts_and_a_kill_once_the_commit_has_begun_do
     early, late, _ = fleet.hosts
 
     with ThreadPoolExecutor() as pool:
-        first = pool.submit(kill_when, fleet, early, ran("vllm_smoke", 2), **SLOW_GATES)
-        kill_when(fleet, late, """grep -qs '"name": "commit"' /run/modelops-vllm/job.json""", model="green")
+        first = pool.submit(kill_when, fleet, early, said("smoke-testing it again"), **SLOWER_GATES)
+        kill_when(fleet, late, said('"name": "commit"'), model="green")
         first.result()
 
     assert (fleet.story(early), fleet.story(late)) == (["blue", "-", "blue"], ["blue", "green"])

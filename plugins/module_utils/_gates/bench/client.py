@@ -41,7 +41,7 @@ class Client:
 
     def program(self) -> Path:
         """`vllm-rs` starts at once, where the Python client first spends seconds importing torch."""
-        rust = None if self.kind == "python" else _rust_client(self.engine)
+        rust = None if self.kind == "python" else rust_client(self.engine)
         if self.kind == "rust" and not rust:
             raise Refusal(f"{self.engine} has no vllm-rs with a bench command.", "Set client to auto or python.")
         return Path(rust or runtimes.of(self.engine).vllm)
@@ -120,8 +120,8 @@ class Client:
 
 
 @cache
-def _rust_client(engine: Path) -> str | None:
-    """In some releases, such as 0.26, it is only a server."""
+def rust_client(engine: Path) -> str | None:
+    """In some releases, such as 0.26, it is only a server. A switch asks before its outage, so the answer is kept."""
     runtime = runtimes.of(engine)
     for program in map(runtime.root.name_of, runtimes.find(runtime, "vllm/vllm-rs")):
         with contextlib.suppress(Refusal), tempfile.TemporaryDirectory() as scratch:
