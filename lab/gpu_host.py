@@ -123,6 +123,7 @@ class Bare:
         variables = {"PATH": path, "HOME": self.home, "PYTHONUNBUFFERED": "1", **self.env}
         argv = ["systemd-run", f"--unit={self.unit}", "--remain-after-exit", f"--uid={self.user}"]
         argv += ["--property=KillMode=mixed", "--property=TimeoutStopSec=5"]  # a start can miss the first signal
+        argv += ["--property=LimitMEMLOCK=infinity"]  # InstantTensor locks its buffers
         argv += [f"--setenv={name}={value}" for name, value in variables.items()]
         argv += [f"{self.engine}/bin/vllm", "serve", *arguments, "--host=127.0.0.1", f"--port={self.port}"]
         try:

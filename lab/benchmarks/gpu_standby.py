@@ -24,13 +24,8 @@ def run() -> None:
             print(f"    {each['detail']}", flush=True)
         with tunnel() as gateway:
             woken = _rolled_back("waking", gateway, STANDBY)
-            starts: dict[str, dict[str, Any]] = {
-                "starting, with a head start": IN_PLACE,
-                "starting anew": {**IN_PLACE, "vllm_service_head_start_timeout": 0},
-            }
-            for what, variables in starts.items():
-                share = woken / _rolled_back(what, gateway, variables)
-                show("  waking over that", f"{share:.1%}", "at most 10%", is_met=share <= 0.1)
+            share = woken / _rolled_back("starting", gateway, IN_PLACE)
+            show("  waking over that", f"{share:.1%}", "at most 10%", is_met=share <= 0.1)
             require(gpu_host.pivot("other", {"enforce-eager": True}, **STANDBY))
             show("the sleeper's and the other's MiB", _card_memory())
             with Poller(gateway, pause=0.1) as client:

@@ -116,6 +116,11 @@ def runs_an_edit(host: Host, replica: Replica) -> bool:
     return host.disk.written_at(path) < host.clock.time() - age
 
 
+def takes_turns(deployment: Deployment) -> bool:
+    """Whether its start waits for any other on its cards, and holds those up until it listens."""
+    return bool(deployment.gpus) and sharing.leaves_room(deployment.release.serve)
+
+
 def is_guarded(host: Host, deployment: Deployment) -> bool:
     return all(host.disk.read(path) == text for path, text in _guards(deployment).items())
 
@@ -170,7 +175,7 @@ def _awake(deployment: Deployment, replica: Replica) -> str:
 
 
 def _turn(program: str, deployment: Deployment, replica: Replica) -> str:
-    if not (replica.gpus and sharing.leaves_room(deployment.release.serve)):
+    if not takes_turns(deployment):
         return ""
     arguments = argument_lines(
         ["turn", replica.unit, deployment.release.address, *map(str, (replica.port, *replica.gpus))]

@@ -16,6 +16,7 @@ from concurrent.futures import Future
 from .._base.errors import Refusal
 from .._base.events import Emit, Phase
 from .._service.host import Host
+from .._service.unit import takes_turns
 from .._spec.deployment import Deployment, label, units
 
 # The engine logs this, and then needs a second or more to import its worker.
@@ -50,8 +51,9 @@ class Prestart:
             self.seconds = self.clock.monotonic() - began
 
     def begin_in_reserve(self, timeout: float) -> None:
-        """Beside another start."""
-        if timeout > 0 and self._is_possible and self.host.processes.cores() >= CORES_FOR_TWO_STARTS:
+        """Beside another start, which one that takes turns would wait for, or hold up for as long as it is paused."""
+        has_room = self.host.processes.cores() >= CORES_FOR_TWO_STARTS and not takes_turns(self.candidate)
+        if timeout > 0 and self._is_possible and has_room:
             self._watch = self.clock.beside(lambda: self._start_and_pause(self.clock.monotonic() + timeout))
 
     def pause_soon(self) -> None:
