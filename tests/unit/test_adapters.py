@@ -52,7 +52,7 @@ def test_the_rank_is_the_least_that_vllm_takes_and_holds_every_module(read):
         adapters.options(read(rank=16), {"max-lora-rank": 8})
 
 
-@pytest.mark.parametrize(("gpus", "slots"), [([], 2), ([{"card": "b200"}], None)])
+@pytest.mark.parametrize(("gpus", "slots"), [([], 2), ([{"card": "b200"}], 1)])
 def test_on_a_cpu_the_last_slot_stays_empty(tmp_path, gpus, slots):
     (tmp_path / "it.yml").write_text("repo: a/b\nadapters: {tone: /srv/tone}\n")
     spec = Wishes({"model": str(tmp_path / "it.yml")}).spec(builders.observed(gpus=gpus), builders.record())

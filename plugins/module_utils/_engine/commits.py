@@ -47,8 +47,7 @@ def pin(
                 *listed(request["serve"], ADAPTERS),
                 *({"name": it["name"], "path": it["path"]} for it in adapters),
             ]
-            implied = {"enable-lora": True, ADAPTERS: modules}
-            request["serve"] = options.merge({"max-loras": len(modules)}, request["serve"], implied)
+            request["serve"] = options.merge(request["serve"], {"enable-lora": True, ADAPTERS: modules})
     return pinned
 
 

@@ -12,7 +12,7 @@ from .._base import fs
 from .._base.checks import Check, check
 from .._base.errors import Refusal
 from . import runtimes
-from .call import Call
+from .execution import Execution
 from .runtimes import Runtime
 
 NO_DRIVER = "none"
@@ -85,7 +85,7 @@ def _load(runtime: Runtime, extensions: list[Path]) -> Check:
     try:
         with tempfile.TemporaryDirectory() as scratch:
             argv = [runtime.python, "-I", "-c", LOAD, *map(runtime.root.name_of, extensions)]
-            runtime.run(Call(argv, Path(scratch), os.environ if runtime.root.is_host else {}, LOAD_TIMEOUT))
+            runtime.run(Execution(argv, Path(scratch), os.environ if runtime.root.is_host else {}, LOAD_TIMEOUT))
     except Refusal as refusal:
         said = refusal.cause.strip().splitlines()[-1]
         if "libcuda.so" in said:

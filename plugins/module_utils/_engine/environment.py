@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from .._base import commands, fs
 from .._host import cell, machine, systemd
 from .._host.root import HOST
-from .call import Call
+from .execution import Execution
 from .stamps import walk
 
 SOURCES = (".py", ".so", ".json", ".jinja")
@@ -59,13 +59,13 @@ class Environment:
     def prepare(self) -> None:
         """It uses the host as it is."""
 
-    def run(self, call: Call) -> None:
-        if call.confined:
-            how = {name: getattr(call, name) for name in ("workdir", "env", "user", "timeout", "network", "remedy")}
-            cell.run(call.argv, reads=[self.folder, *call.reads], **how)
+    def run(self, order: Execution) -> None:
+        if order.confined:
+            how = {name: getattr(order, name) for name in ("workdir", "env", "user", "timeout", "network", "remedy")}
+            cell.run(order.argv, reads=[self.folder, *order.reads], **how)
         else:
-            account = commands.as_user(call.user, str(call.workdir))
-            commands.run(call.argv, env=call.env, timeout=call.timeout, remedy=call.remedy, **account)
+            account = commands.as_user(order.user, str(order.workdir))
+            commands.run(order.argv, env=order.env, timeout=order.timeout, remedy=order.remedy, **account)
 
 
 def _linked_sources(packages: Path) -> Iterator[Path]:

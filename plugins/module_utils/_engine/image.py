@@ -10,7 +10,7 @@ from pathlib import Path
 from .._base import fs
 from .._host import cell, driver, paths, systemd
 from .._host.root import Root
-from .call import Call
+from .execution import Execution
 from .receipts import Contents
 from .stamps import walk
 
@@ -74,9 +74,9 @@ class Image:
     def prepare(self) -> None:
         driver.refresh()
 
-    def run(self, call: Call) -> None:
+    def run(self, order: Execution) -> None:
         """Always in a sandbox, which is what gives it its root."""
         self.prepare()
-        env = {**self.own_variables(), **call.env, **self.search_paths({})}
-        how = {name: getattr(call, name) for name in ("workdir", "user", "timeout", "network", "remedy")}
-        cell.run(call.argv, reads=[paths.DRIVER, *call.reads], env=env, root=self.root, **how)
+        env = {**self.own_variables(), **order.env, **self.search_paths({})}
+        how = {name: getattr(order, name) for name in ("workdir", "user", "timeout", "network", "remedy")}
+        cell.run(order.argv, reads=[paths.DRIVER, *order.reads], env=env, root=self.root, **how)

@@ -20,7 +20,7 @@ from .._host import cell, machine, systemd
 from .._host.root import Root
 from .._spec.lock import Lock, package_of
 from . import cuda, integrity, receipts, registry
-from .call import Call
+from .execution import Execution
 from .image import ROOT, Image
 from .receipts import Contents, Receipt
 from .recipe import Wanted
@@ -137,7 +137,7 @@ class Pull:
             raise Refusal(f"{self.image} has no vLLM.", NO_VLLM)
         contents = Contents(env=env, vllm=vllm, python=python, packages=[])
         with tempfile.TemporaryDirectory() as scratch:
-            Image(partial, contents).run(Call([python, "-c", SURVEY], Path(scratch), {}, TIMEOUT, remedy=NO_VLLM))
+            Image(partial, contents).run(Execution([python, "-c", SURVEY], Path(scratch), {}, TIMEOUT, remedy=NO_VLLM))
             contents["packages"], versions = cell.read_json(Path(scratch, "out"))
         packages = {package_of(name or ""): version for name, version in reversed(versions)}
         if "vllm" not in packages:

@@ -9,8 +9,8 @@ from typing import Protocol
 from .._base.errors import Refusal
 from .._host.root import Root
 from .._spec.release import Engine
-from .call import Call
 from .environment import Environment
+from .execution import Execution
 from .image import Image
 from .receipts import receipt
 
@@ -50,7 +50,7 @@ class Runtime(Protocol):
     def prepare(self) -> None:
         """Before each start of a unit."""
 
-    def run(self, call: Call) -> None:
+    def run(self, order: Execution) -> None:
         """Raises if it fails."""
 
 

@@ -139,7 +139,7 @@ def _temporary(private: Path, root: Root) -> list[str]:
         own = private / str(number)
         own.mkdir()
         own.chmod(0o1777)
-        argv += ["--bind", str(own), str(path if root.is_host else root.locate(path))]
+        argv += ["--bind", str(own), str(root.mount_point(path))]
     return argv
 
 
@@ -161,7 +161,7 @@ def _with_targets(path: Path) -> Iterator[Path]:
 
 
 def _mount(how: str, path: Path, root: Root = HOST) -> list[str]:
-    place = path if root.is_host else root.locate(path)
+    place = root.mount_point(path)
     # Left to bwrap, the folders on the way would be closed to all but root.
     return [*(word for each in reversed(place.parents) for word in ("--dir", str(each))), how, str(path), str(place)]
 

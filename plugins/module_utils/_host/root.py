@@ -32,6 +32,10 @@ class Root:
                 found = found / part
         return found
 
+    def mount_point(self, path: Path) -> Path:
+        """Where a sandbox mounts the host's `path`. On the host's own root, that keeps its name, links and all."""
+        return path if self.is_host else self.locate(path)
+
     def name_of(self, path: Path) -> str:
         """The other way round."""
         return str("/" / path.relative_to(self.path))

@@ -142,9 +142,10 @@ class Wishes:
         is_chosen_anew = self.is_auto("layout") and earlier and (not earlier.request or earlier.request.layout)
         files = self._files(profile, before if known.current else None)
         env = {name: value for name, value in _overlaid(layers, "env").items() if value is not None}
-        if profile.adapters and not host.gpus:
+        if profile.adapters:
             # vLLM's CPU kernels give a request without an adapter the one in the last slot, so that stays empty.
-            serve = options.merge({"max-loras": len(profile.adapters) + len(adapter_names(serve)) + 1}, serve)
+            slots = len(profile.adapters) + len(adapter_names(serve)) + (not host.gpus)
+            serve = options.merge({"max-loras": slots}, serve)
         if self.given.get("standby") and host.gpus and nodes == 1:
             serve, env = _able_to_sleep(serve, self.service), {**env, SLEEP_VARIABLE: "1"}
         return ServiceSpec(

@@ -16,7 +16,7 @@ from typing import Any
 from ..._base import fs
 from ..._base.errors import Refusal
 from ..._engine import runtimes
-from ..._engine.call import Call
+from ..._engine.execution import Execution
 from ..._spec.workload import Workload
 from ..endpoint import Endpoint
 from . import prompts, result
@@ -74,8 +74,8 @@ class Client:
             remedy = "Check the tokenizer, the lengths and the server's journal."
             runtime = runtimes.of(self.engine)
             env = self._environment(scratch, is_confined=self.trust_remote_code or not runtime.root.is_host)
-            call = Call(argv, Path(scratch), env, timeout, self.user, [Path(self.tokenizer)], remedy=remedy)
-            runtime.run(replace(call, network=True, confined=self.trust_remote_code))
+            execution = Execution(argv, Path(scratch), env, timeout, self.user, [Path(self.tokenizer)], remedy=remedy)
+            runtime.run(replace(execution, network=True, confined=self.trust_remote_code))
             figures = result.read(Path(scratch, "result.json"), has_output=self.workload.generates)
         if not figures:
             raise Refusal("The load client wrote no result.", remedy)
@@ -125,6 +125,6 @@ def rust_client(engine: Path) -> str | None:
     runtime = runtimes.of(engine)
     for program in map(runtime.root.name_of, runtimes.find(runtime, "vllm/vllm-rs")):
         with contextlib.suppress(Refusal), tempfile.TemporaryDirectory() as scratch:
-            runtime.run(Call([program, "bench", "--help"], Path(scratch), {"PATH": os.defpath}, timeout=30))
+            runtime.run(Execution([program, "bench", "--help"], Path(scratch), {"PATH": os.defpath}, timeout=30))
             return program
     return None

@@ -13,7 +13,7 @@ from typing import Any
 from ..._base import fs
 from ..._base.checks import Check, Status, check
 from ..._base.errors import Refusal
-from ..._engine.call import Call
+from ..._engine.execution import Execution
 from ..._engine.runtimes import Runtime
 from ..._host import cell
 from ..._spec import options
@@ -79,13 +79,13 @@ class Prober:
             "PYTHONDONTWRITEBYTECODE": "1",
         }
         reads = [self.folder, *self.reads, *options.folders_in(self.serve)]
-        call = Call(argv, Path(scratch), env, TIMEOUT, user, reads)
+        execution = Execution(argv, Path(scratch), env, TIMEOUT, user, reads)
         if user:
             # The engine's own code may run without a sandbox.
             with contextlib.suppress(*([] if runs_code else [cell.Unavailable])):
-                self.runtime.run(replace(call, confined=True))
+                self.runtime.run(replace(execution, confined=True))
                 return
-        self.runtime.run(call)
+        self.runtime.run(execution)
 
 
 def _failure(refusal: Refusal, user: str | None) -> Check:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Call:
+class Execution:
     argv: Sequence[str | Path]
     workdir: Path  # the only place that it may write to
     env: Mapping[str, str]
