@@ -24,6 +24,7 @@ from . import (
 
 BENCHMARKS = {
     "outage": outage.run,
+    "rollback": outage.run_rollback,
     "overlap": outage.run_with_cards,
     "gateway": gateway.run,
     "router": router.run,

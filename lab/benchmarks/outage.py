@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import json
 import time
 from collections.abc import Iterable
 from statistics import median
 from typing import Any
 
 from lab.client import Poller, ask
-from lab.drive import gateway, record, shell, wait_for
+from lab.drive import Run, gateway, record, shell, wait_for
 from lab.hosts import Host
 
 from .bench_lab import Fleet, fleet_of, show
@@ -35,6 +36,14 @@ def run() -> None:
             added = median(outage - gates - restart for restart, (outage, gates) in zip(bare, pivots))
             limit = f"at most {goal} s" if goal else ""
             show("  added by the collection, median", f"{added:.1f} s", limit, is_met=added <= goal)
+
+
+def run_rollback() -> None:
+    """The old release gets its head start only on a host with 8 cores or more."""
+    with fleet_of(1) as fleet:
+        fleet.pivot()
+        for what, variables in (("with", {}), ("without", {"vllm_service_head_start_timeout": 0})):
+            show(f"rollback {what} head starts", _listed(_rollback(fleet, **variables) for _round in range(2)))
 
 
 def run_with_cards() -> None:
@@ -73,6 +82,15 @@ def _pivot_in_place(fleet: Fleet, **variables: Any) -> tuple[float, float]:
         row: dict[str, Any] = fleet.pivot(vllm_pivot_extra_serve={"seed": next(SEEDS)}, **variables).hosts[host.name]
     smoke = sum(_seconds(row["gates"][gate]) for gate in ("smoke", "smoke again"))
     return client.outage, smoke + sum(point["warmup_s"] + point["duration_s"] for point in row["points"])
+
+
+def _rollback(fleet: Fleet, **variables: Any) -> float:
+    """From the verdict on random weights until the old release serves."""
+    (host,) = fleet.hosts
+    bad: dict[str, Any] = {"model": "smollm2-135m", "vllm_pivot_extra_serve": {"load-format": "dummy"}}
+    if (outcome := Run("pivot", fleet.inventory, **bad, **variables).wait()).outcomes != ["rolled back"]:
+        raise SystemExit(f"The pivot ended with {outcome!r}")
+    return float(json.loads(shell(host, "cat /run/modelops-vllm/job.json"))["events"][-1]["seconds"])
 
 
 def _seconds(checks: list[dict[str, Any]]) -> float:
