@@ -1,7 +1,7 @@
 ---
 namespace: modelops
 name: vllm
-version: 0.4.0
+version: 0.5.0
 readme: README.md
 authors:
   - modelops.vllm maintainers
