@@ -444,6 +444,7 @@ releases:
           automatic fixes.
         - A switch runs its gates and its commit on the host, without a task for each.
           That shortens the outage, and a dropped connection no longer fails a gate.
+          The bench's ``prompts_file`` is read before anything stops, and needs a full path.
         - AWX has templates for ``evaluate`` and ``bisect``, and a schedule that takes
           each night's build if it passes. ``vllm_awx_nightly`` turns it on.
         - AWX has templates for ``export`` and ``monitoring``, and a credential type

@@ -147,6 +147,13 @@ class Machine:
             self.note(f"{unit} is killed")
             found.process.kill()
 
+    def drop_connection(self):
+        """Returns how many calls of vllm_switch lose their answer."""
+        calls = [each for each in self._processes if each.is_alive and each.name == "vllm_switch"]
+        for each in calls:
+            each.kill()
+        return len(calls)
+
     def _boot(self):
         self.kernel.sleep(BOOT_SECONDS)
         self.is_up, self.booted_at = True, self.kernel.now

@@ -84,3 +84,16 @@ def test_a_long_bench_is_not_disturbed_by_polls_and_keeps_its_lease():
 
         assert world.pivot("green", layout="tp4").outcomes == ["switched"]
         assert seen.count(("call vllm_switch start", "benchmarking it")) == 1
+
+
+def test_a_connection_that_drops_during_the_gates_fails_none():
+    with serving_blue() as world:
+        cuts = []
+
+        def cut(effect):
+            if effect.what == "pass the smoke gate":
+                cuts.append(world[0].drop_connection())
+
+        world.on_effect = cut
+
+        assert (world.pivot("green", layout="tp4").outcomes, cuts) == (["switched"], [1])

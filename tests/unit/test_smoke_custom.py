@@ -63,12 +63,18 @@ def test_bad_settings_are_refused_before_any_host_is_touched(settings, said):
         gate_settings("smoke", settings)
 
 
-def test_the_host_refuses_an_expression_that_the_controller_could_not_check_before_it_stops_anything(host_paths):
-    faulty = {**GREETS, "path": "/v1/chat/completions", "assert": "contain(id, 'x')"}
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"smoke": {"custom": [{**GREETS, "path": "/v1/completions", "assert": "contain(id, 'x')"}]}}, "no function"),
+        ({"bench": {"prompts_file": "/absent/prompts.txt"}}, "prompts.txt cannot be read"),
+    ],
+)
+def test_the_host_refuses_what_the_controller_could_not_check_before_it_stops_anything(host_paths, settings, cause):
     store, said = still_host.store(), []
-    candidate = builders.deployment(builders.release(smoke={"custom": [faulty]}))
+    candidate = builders.deployment(builders.release(**settings))
     jobs.save_switch(store.host, jobs.Switch("mine", candidate, in_place=True))
     job = jobs.Job("start", "mine", jobs.Timeouts())
-    with pytest.raises(Refusal, match="no function contain"):
+    with pytest.raises(Refusal, match=cause):
         steps.Steps(store, job, lambda *event: said.append(event), SingleNode, Gates()).start()
     assert said == []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.checks import Check
-from .._gates.bench import client, request
+from .._gates.bench import client, prompts, request
 from .._gates.endpoint import Endpoint
 from .._gates.smoke import arguments, suite
 from .._gates.smoke.plan import Plan
@@ -17,10 +17,12 @@ from .._spec.release import Release
 
 class Gates:
     def prepare(self, release: Release) -> None:
-        """Before anything is stopped. A controller without jmespath could not check the profile's own assertions."""
-        suite.require_valid(Plan.of(release.smoke))
+        """What can be done, or can go wrong, before anything is stopped."""
+        suite.require_valid(Plan.of(release.smoke))  # a controller without jmespath could not check its assertions
         if release.bench.get("concurrency"):
             client.rust_client(Path(release.engine["path"]))
+        if path := release.bench.get("prompts_file"):
+            prompts.read(Path(path))
 
     def smoke(self, urls: Sequence[str], given: Mapping[str, Any]) -> Mapping[str, Any]:
         return suite.run_on_each([Endpoint(url, given["model"]) for url in urls], Plan.of(given))
