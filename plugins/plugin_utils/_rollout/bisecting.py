@@ -93,7 +93,7 @@ def judge_build(run: Run, attempt: Attempt) -> Attempt:
     failure = _failure(run, gated) if run.arguments["failure"] else None
     measured = {}
     if attempt.release and not failure and not search.trials:
-        reference = next((each.get("reference") for each in gates[0].get("results", [])), None)
+        reference = gates[0].get("reference")
         measured = {"id": attempt.release.id, "reference": reference, "points": gated.figures.get("points", [])}
     build = _described(attempt, results["engine"]) if results["engine"].get("engine") else {}
     trial = Trial(attempt.bisection["commit"], search.verdict_on(failure), failure, build, measured)

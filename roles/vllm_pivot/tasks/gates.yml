@@ -13,6 +13,7 @@
         url: "{{ __vllm_pivot_host.gated.urls[0] }}"
         replicas: "{{ __vllm_pivot_host.gated.urls[1:] }}"
       register: __vllm_pivot_smoke
+      when: __vllm_pivot_host.gated.urls | length > 0 # a bisection may look for a fault that comes before this gate
 
     - name: Gates | Benchmark one replica
       modelops.vllm.vllm_bench:

@@ -1,6 +1,7 @@
 import contextlib
 import re
 
+import pytest
 from support import builds, serving
 
 from lab.drive import record, shell, wait_for
@@ -47,6 +48,18 @@ def test_it_names_the_commit_within_ten_trials_although_it_is_killed_halfway(fle
     for part in (rf"{HISTORY[41]} Change \*41\*", "no rounding noise", "vllm serve HuggingFaceTB/", "0.1.dev1+g"):
         assert part in report
     assert host.name not in report
+
+
+@pytest.mark.journey
+@pytest.mark.parametrize("fault", ["drifted", "crash"])
+def test_it_tells_a_build_that_drifts_or_does_not_start_from_the_one_before(fleet, tmp_path, fault):
+    host, commits = fleet.hosts[0], HISTORY[:3]
+    (listed := tmp_path / "commits").write_text("\n".join(commits))
+
+    with published(dict(zip(commits, ["", "", fault])), tmp_path) as given:
+        run = fleet.run("bisect", host, good=commits[0], bad=commits[2], vllm_pivot_bisect_commits=str(listed), **given)
+
+    assert (run.outcomes, run.hosts[host.name].get("suspects")) == (["bisected"], [commits[2]]), run
 
 
 def test_it_finds_a_slow_build_from_a_file_of_commits(fleet, tmp_path):
