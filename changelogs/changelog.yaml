@@ -110,6 +110,8 @@ releases:
         - A null in ``vllm_pivot_smoke``, ``vllm_pivot_bench`` or a card's ``smoke``
           and ``bench`` no longer removes the profile's setting. Give the value that
           you want, or take the setting out of the profile.
+        - A profile's or a pivot's ``prompts_file`` is taken as it is written, where ``~``
+          and ``$NAME`` were filled in from the controller. Give its full path on the hosts.
         - A recipe is read without ``allowed-local-media-path``, ``VLLM_USE_RUST_FRONTEND``
           and ``VLLM_USE_FASTOKENS``, and more recipes are read without ``trust-remote-code``.
           The next pivot to such a recipe is a switch. To keep one, set it in ``vllm_pivot_serve``
@@ -444,7 +446,7 @@ releases:
           automatic fixes.
         - A switch runs its gates and its commit on the host, without a task for each.
           That shortens the outage, and a dropped connection no longer fails a gate.
-          The bench's ``prompts_file`` is read before anything stops, and needs a full path.
+          The bench's ``prompts_file`` is read before anything stops.
         - AWX has templates for ``evaluate`` and ``bisect``, and a schedule that takes
           each night's build if it passes. ``vllm_awx_nightly`` turns it on.
         - AWX has templates for ``export`` and ``monitoring``, and a credential type

@@ -6,6 +6,7 @@ from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench import 
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.baseline import Baseline
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.client import Client, rust_client
 from ansible_collections.modelops.vllm.plugins.module_utils._gates.bench.judge import Judge
+from ansible_collections.modelops.vllm.plugins.plugin_utils._desired.gate_settings import gate_settings
 from support import DATA, needs_data
 from support.samples import point
 
@@ -157,6 +158,17 @@ def test_a_prompts_file(tmp_path):
     assert len(set(prompts.dataset(["same"], 5).splitlines())) == 5
     with pytest.raises(Refusal, match="Line 2 of"):
         prompts.read(tmp_path / "b.jsonl")
+
+
+@pytest.mark.parametrize("path", ["prompts.txt", "~/prompts.txt", "$HOME/prompts.txt"])
+def test_a_profiles_prompts_file_needs_a_full_path(path):
+    with pytest.raises(Refusal, match="Give its full path on the hosts"):
+        gate_settings("bench", {"prompts_file": path})
+
+
+def test_the_controllers_variables_stay_out_of_a_prompts_file(monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "secret")
+    assert gate_settings("bench", {"prompts_file": "/srv/$HF_TOKEN"})["prompts_file"] == "/srv/$HF_TOKEN"
 
 
 def test_a_vllm_rs_that_only_serves_is_not_taken_for_the_load_client(tmp_path):

@@ -58,8 +58,11 @@ BENCH: Spec = {
     "max_regression": {"type": "float", "default": 0.1},
     "on_regression": {"type": "str", "choices": ["fail", "warn", "ignore"], "default": "fail"},
 }
-# In a switch in place, the gate's time is outage.
-PROFILE_BENCH: Spec = {**BENCH, "budget": {"type": "float", "default": 30}}
+PROFILE_BENCH: Spec = {
+    **BENCH,
+    "prompts_file": {"type": "str"},  # as a path, Ansible would fill the controller's variables into it
+    "budget": {"type": "float", "default": 30},  # in a switch in place, the gate's time is outage
+}
 QUALITY: Spec = {
     "tasks": {"type": "list", "elements": "str"},
     "dataset": {"type": "str"},

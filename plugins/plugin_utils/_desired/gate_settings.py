@@ -32,6 +32,8 @@ def gate_settings(gate: str, given: Mapping[str, Any]) -> dict[str, Any]:
         suite.require_valid(Plan.of(settings))
     elif gate == "bench":
         shapes.listed(settings)
+        if (path := settings["prompts_file"]) and not path.startswith("/"):
+            raise Refusal(f"The prompts_file under bench is {path}.", "Give its full path on the hosts, from /.")
     elif (settings["floor"] or 0) > 1:
         raise Refusal(f"The floor under quality is {settings['floor']:g}.", "Write a share of at most 1, like 0.9.")
     return settings
