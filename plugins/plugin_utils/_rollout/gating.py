@@ -61,8 +61,7 @@ def with_results(attempt: Attempt, results: Sequence[Mapping[str, Any]]) -> Atte
     figures = dict(attempt.figures)
     for name, result in zip(LIVE_GATES if attempt.gated.get("quality") else LIVE_GATES[:-1], results):
         gates[name] = checks_of(result)
-        for each in result.get("results", []):
-            figures.update(accuracy.figures_of(each))
+        figures.update(_scores(result))
         points += [point for each in result.get("results", []) for point in each.get("points", [])]
         if any(each["status"] == "fail" for each in gates[name]):
             break
@@ -73,8 +72,11 @@ def with_quality(attempt: Attempt, result: Mapping[str, Any]) -> Attempt:
     """Unless this switch has come to that gate, the result is an earlier one's."""
     if not attempt.gated.get("quality"):
         return attempt
-    figures = {name: value for each in result.get("results", []) for name, value in accuracy.figures_of(each).items()}
-    return replace(attempt.with_gates({"quality": checks_of(result)}), figures={**attempt.figures, **figures})
+    return replace(attempt.with_gates({"quality": checks_of(result)}), figures={**attempt.figures, **_scores(result)})
+
+
+def _scores(result: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for each in result.get("results", []) for name, value in accuracy.figures_of(each).items()}
 
 
 def of_live(attempt: Attempt, current: Deployment) -> dict[str, Any]:
