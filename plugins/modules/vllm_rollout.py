@@ -64,4 +64,12 @@ hosts:
   description: All that is known of each host that the step concerns.
   type: dict
   returned: always
+due:
+  description: For each of those hosts, the services that have a step ahead of them.
+  type: dict
+  returned: success
+refused:
+  description: Whether the run has been refused on one of those hosts.
+  type: bool
+  returned: success
 """

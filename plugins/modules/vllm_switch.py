@@ -115,6 +115,10 @@ serving:
   description: The name of the release that the host now serves, as a row of the table shows it.
   type: str
   returned: for a commit, a restore and an unlock
+details:
+  description: That release's engine, model and cards, and since when it has served.
+  type: dict
+  returned: for an unlock
 digests:
   description: Those of all that a pivot keeps in line on the host.
   type: dict

@@ -38,7 +38,8 @@ def test_a_host_with_nothing_to_do_is_not_the_canary_and_runs_no_further_task(fl
     run = fleet.run("pivot", model="green")
 
     assert run.outcomes == ["unchanged", "rolled back", "staged"], run
-    assert run.output.count(f"ok: [{ahead.name}]") <= 5, run
+    tasks = [each.partition(" : ")[2] for each in run.output.split("\nTASK [")[1:] if f"ok: [{ahead.name}]" in each]
+    assert {task.split()[0] for task in tasks} == {"Validating", "Begin", "Report"}, run
 
 
 def test_a_rollback_undoes_only_a_stopped_rollout_and_a_second_one_changes_nothing(fleet):
@@ -50,7 +51,7 @@ def test_a_rollback_undoes_only_a_stopped_rollout_and_a_second_one_changes_nothi
 
     assert (first.outcomes, second.outcomes) == (["switched", "unchanged", "unchanged"], ["unchanged"] * 3), second
     assert [record(host)["current"]["id"] for host in fleet.hosts] == before
-    assert fleet.run("pivot", fleet.hosts[1]).outcomes == ["switched"]
+    assert fleet.run("pivot", fleet.hosts[1], layout="auto").outcomes == ["switched"]
 
 
 def test_gate_settings_need_no_restart_and_other_cards_take_a_new_unit(fleet):

@@ -17,8 +17,8 @@ HOOK = """
 """
 
 
-def chunks(host, **length):
-    request = {"model": "default", "prompt": "Hello", "stream": True, **length}
+def chunks(host, **more):
+    request = {"model": "default", "prompt": "Hello", "stream": True, **more}
     with session().post(f"{gateway(host)}/v1/completions", json=request, stream=True, timeout=60) as response:
         return [(time.monotonic(), line) for line in response.iter_lines(chunk_size=None) if line]
 
@@ -89,8 +89,8 @@ def test_a_slow_start_that_keeps_moving_outlasts_the_stall_and_revert_limits_and
     pids = [session().get(f"{gateway(host)}/metrics/{n}", timeout=5).text.split('"')[1] for n in (0, 1)]
     assert len(set(pids)) == 2
     assert session().get(f"{gateway(host)}/metrics/2", timeout=5).status_code == 503
-    with ThreadPoolExecutor(8) as pool:
-        streams = list(pool.map(lambda _: chunks(host, max_tokens=200), range(8)))
+    with ThreadPoolExecutor(8) as pool:  # with a prompt, they would be one conversation and stay on one replica
+        streams = list(pool.map(lambda _: chunks(host, prompt="", max_tokens=200), range(8)))
     answered = [json.loads(stream[0][1][6:])["system_fingerprint"] for stream in streams]
     assert min(map(answered.count, pids)) >= 3
 
@@ -126,7 +126,8 @@ def test_status_shows_drift_and_verify_fails_on_a_host_gone_bad(fleet):
     status, verify = fleet.run("status"), fleet.run("verify")
 
     assert (status.status, status.outcomes) == (0, ["recorded", "drifted", "recorded"]), status
-    assert f"since {record(good)['current']['since']}: HuggingFaceTB/SmolLM2-135M-Instruct" in status.output
+    since = f"since {record(good)['current']['since']}: HuggingFaceTB/SmolLM2-135M-Instruct"
+    assert any(note.startswith(since) for note in status.hosts[good.name]["notes"]), status
     assert f"drift: {name} was edited" in status.output
     assert verify.status != 0
     assert verify.outcomes == ["verified", "failed", "failed"], verify
@@ -147,3 +148,4 @@ def test_remove_deletes_only_the_collections_units_and_keeps_the_record(fleet):
     assert shell(host, "pgrep -c -u vllm,vllm-gateway || true") == "0"
     assert ask(gateway(host)).status == 0
     assert (record(host)["current"], record(host)["history"][0]["release"]["name"]) == (None, "blue")
+    assert fleet.run("pivot", host).outcomes == ["switched"]
