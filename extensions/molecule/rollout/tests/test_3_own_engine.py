@@ -14,7 +14,7 @@ rm -rf /srv/own; python3 -m venv --without-pip /srv/own
 """
 UPGRADE = f"""
 cd {PACKAGES}; mv vllm-0.0.1+standin.dist-info vllm-0.0.2.dist-info
-echo nonsense > vllm/fault
+printf nonsense > vllm/fault
 """
 
 

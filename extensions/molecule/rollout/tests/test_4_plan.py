@@ -1,5 +1,7 @@
 """What a look at the host finds, and what the plan makes of it."""
 
+import re
+
 import pytest
 
 from lab.client import ask
@@ -12,6 +14,10 @@ def replica(host):
 
 def invocation(host):
     return shell(host, f"systemctl show --value -p InvocationID {replica(host)['unit']}")
+
+
+def modules_run(host):
+    return re.findall(r" ansible-([\w.]+)\[\d+\]: Invoked", shell(host, "journalctl -b | grep Invoked"))
 
 
 @pytest.mark.journey
@@ -30,16 +36,16 @@ def test_an_engine_that_hangs_from_boot_fails_the_status_and_a_pivot_repairs_it(
     wait_for(lambda: ask(gateway(host)).source == "blue")
 
 
-def test_a_host_with_nothing_to_do_is_not_the_canary_and_runs_no_further_task(fleet):
+def test_a_host_with_nothing_to_do_is_not_the_canary_and_is_only_looked_at(fleet):
     ahead, second, _ = fleet.hosts
     assert fleet.run("pivot", ahead, model="green").outcomes == ["switched"]
     fleet.set_fault(second, "green", "nonsense")
+    before = modules_run(ahead)
 
     run = fleet.run("pivot", model="green")
 
     assert run.outcomes == ["unchanged", "rolled back", "staged"], run
-    tasks = [each.partition(" : ")[2] for each in run.output.split("\nTASK [")[1:] if f"ok: [{ahead.name}]" in each]
-    assert {task.split()[0] for task in tasks} == {"Validating", "Begin", "Report"}, run
+    assert modules_run(ahead)[len(before) :] == ["modelops.vllm.vllm_host_info"], run
 
 
 def test_a_rollback_undoes_only_a_stopped_rollout_and_a_second_one_changes_nothing(fleet):
