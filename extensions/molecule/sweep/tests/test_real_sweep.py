@@ -34,6 +34,7 @@ def test_a_sweep_writes_every_output_agrees_with_vllms_log_and_puts_the_release_
         "inferencex.json",
         "summary.md",
         "report.html",
+        "winner-cpu-64-48.yml",
     }
     results = json.loads((folder / "results.json").read_text())
     assert (len(results["points"]), results["failures"]) == (8, [])
